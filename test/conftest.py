@@ -1,0 +1,172 @@
+"""Fixtures: servers, connections and directories.  Helpers are in support/."""
+
+import contextlib
+import itertools
+import os
+import random
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support.cluster import Cluster
+from support.environment import FROM_CONDA, KERNELS, ROOT, SEED, VERSION
+
+schema_numbers = itertools.count()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true",
+                     help="also run the tests that take minutes or gigabytes")
+
+
+def pytest_configure():
+    # The user's libpq variables must not lead a test to a real server.
+    for name in list(os.environ):
+        if name.startswith("PG") and name not in ("PG_CONFIG", "PGCTLTIMEOUT"):
+            del os.environ[name]
+
+
+def pytest_report_header():
+    return f"PostgreSQL {VERSION}, kernels {' '.join(KERNELS)}, seed {SEED}"
+
+
+def applies(item, config):
+    marks = {mark.name: mark.args for mark in item.iter_markers()}
+    return (marks.get("since", [0])[0] <= VERSION
+            < marks.get("before", [VERSION + 1])[0]
+            and not ("debian" in marks and FROM_CONDA)
+            and not ("slow" in marks and not config.getoption("slow")))
+
+
+def pytest_collection_modifyitems(config, items):
+    """Deselect what does not apply, so that a skip always means a gap."""
+    others = [item for item in items if not applies(item, config)]
+    config.hook.pytest_deselected(items=others)
+    items[:] = [item for item in items if applies(item, config)]
+
+
+@pytest.fixture(scope="session")
+def server():
+    """The cluster that most tests share, with fastcopy preloaded."""
+    cluster = Cluster()
+    yield cluster
+    cluster.stop()
+
+
+def cluster_factory():
+    with contextlib.ExitStack() as stack:
+        def make(settings=None, standby_of=None):
+            cluster = Cluster(settings, standby_of)
+            stack.callback(cluster.stop)
+            stack.callback(cluster.check_log)
+            return cluster
+        yield make
+
+
+@pytest.fixture
+def make_cluster():
+    """make_cluster(settings, standby_of) starts a cluster for this test."""
+    yield from cluster_factory()
+
+
+@pytest.fixture(scope="module")
+def make_module_cluster():
+    """As make_cluster, for fixtures that serve a whole file."""
+    yield from cluster_factory()
+
+
+@pytest.fixture(scope="session")
+def corners(server):
+    """Load corners.sql, and give the names of its tables, with the schema."""
+    server.load(ROOT / "test/corners.sql")
+    with server.wire() as wire:
+        return [name for (name,) in wire.run("""
+            SELECT 'corners.' || relname FROM pg_class
+            WHERE relnamespace = 'corners'::regnamespace AND relkind = 'r'
+            ORDER BY 1""").rows]
+
+
+@pytest.fixture
+def schema(server):
+    """A schema for this test alone, first in its connections' search_path."""
+    name = f"test_{next(schema_numbers)}"
+    with server.wire() as wire:
+        wire.run(f"CREATE SCHEMA {name}; GRANT ALL ON SCHEMA {name} TO public")
+    yield name
+    server.check_log()
+    with server.wire() as wire:
+        wire.run(f"DROP SCHEMA {name} CASCADE")
+
+
+@pytest.fixture(params=KERNELS)
+def kernel(request):
+    """Repeats a test with its connections set to each usable kernel."""
+    return request.param
+
+
+@pytest.fixture
+def session_settings(request, schema):
+    """What each connection of a test starts with."""
+    settings = {"search_path": f"{schema},public", "fastcopy.mode": "require"}
+    if "kernel" in request.fixturenames:
+        settings["fastcopy.simd"] = request.getfixturevalue("kernel")
+    return settings
+
+
+def connection_factory(opener, session_settings):
+    with contextlib.ExitStack() as stack:
+        def make(settings=None, **how):
+            connection = opener({**session_settings, **(settings or {})}, **how)
+            stack.callback(connection.close)
+            return connection
+        yield make
+
+
+@pytest.fixture
+def connect(server, session_settings):
+    """connect(settings, user=, dbname=) opens a psycopg connection."""
+    yield from connection_factory(server.connect, session_settings)
+
+
+@pytest.fixture
+def connect_wire(server, session_settings):
+    """As connect, for a Wire."""
+    yield from connection_factory(server.wire, session_settings)
+
+
+@pytest.fixture
+def db(connect):
+    return connect()
+
+
+@pytest.fixture
+def wire(connect_wire):
+    return connect_wire()
+
+
+@pytest.fixture
+def role(server, schema):
+    """The name of a new role that can log in and has no privilege."""
+    name = f"{schema}_role"
+    with server.wire() as wire:
+        wire.run(f"CREATE ROLE {name} LOGIN")
+        yield name
+        wire.run(f"DROP OWNED BY {name} CASCADE; DROP ROLE {name}")
+
+
+@pytest.fixture
+def files():
+    """An empty directory that both the test and the server can write to."""
+    path = Path(tempfile.mkdtemp(prefix="fastcopy-files."))
+    if os.geteuid() == 0:
+        shutil.chown(path, "nobody")
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture
+def rng(request):
+    """Random numbers fixed by the test's name and FASTCOPY_SEED."""
+    return random.Random(f"{SEED} {request.node.name}")

@@ -1,0 +1,5 @@
+"""What the test files share, beside the fixtures of conftest.py."""
+
+import pytest
+
+pytest.register_assert_rewrite("support.compare")

@@ -1,0 +1,55 @@
+"""Facts about the server under test and the machine, known before it starts."""
+
+import importlib
+import os
+import platform
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+SEED = int(os.environ.get("FASTCOPY_SEED", "1"))
+
+
+def pg_config(option):
+    command = [os.environ.get("PG_CONFIG", "pg_config"), option]
+    return subprocess.check_output(command, text=True).strip()
+
+
+def usable_kernels():
+    if platform.machine() == "aarch64":
+        return ["scalar", "neon"]
+    if platform.machine() != "x86_64":
+        return ["scalar"]
+    flags = Path("/proc/cpuinfo").read_text().split()
+    return ["scalar", "sse2"] + (["avx2"] if "avx2" in flags else [])
+
+
+VERSION = int(re.search(r"\d+", pg_config("--version")).group())
+FROM_CONDA = "conda" in pg_config("--cc")
+KERNELS = usable_kernels()
+
+
+def missing(component):
+    """Skip the test for want of a component; in CI nothing may be missing."""
+    stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+    stop(f"{component} is not installed")
+
+
+def need_module(name):
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError:
+        missing(f"Python module {name}")
+
+
+def need_program(name):
+    return shutil.which(name) or missing(name)
+
+
+def need_library(name):
+    if not Path(pg_config("--pkglibdir"), f"{name}.so").exists():
+        missing(name)
