@@ -1,0 +1,23 @@
+/*
+ * fastcopy.c
+ *		Module start-up.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+
+#include "api/hook.h"
+#include "base/settings.h"
+#include "simd/simd.h"
+
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	fc_simd_init();
+	fc_settings_init();
+	fc_hook_init();
+}

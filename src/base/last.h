@@ -1,0 +1,30 @@
+/*
+ * last.h
+ *		The record of this connection's last COPY or wrapper call.
+ */
+#ifndef FC_LAST_H
+#define FC_LAST_H
+
+#include "simd/simd.h"
+
+typedef struct FcLastRun
+{
+	const char *reason;		  /* why core ran it; a constant string */
+	const FcKernels *kernels; /* set if fastcopy ran it */
+	int workers;
+	int64 rows;	 /* -1 until it has succeeded */
+	int64 bytes; /* -1 likewise, and when core ran it */
+} FcLastRun;
+
+/*
+ * Record a run at its start with rows = bytes = -1, and again at its end, since
+ * it may have called a function that made runs of its own.
+ */
+extern void fc_last_record(const FcKernels *kernels, int workers, int64 rows,
+						   int64 bytes);
+extern void fc_last_record_core(const char *reason, int64 rows);
+
+/* Before the first run, it has neither reason nor kernels. */
+extern const FcLastRun *fc_last_run(void);
+
+#endif /* FC_LAST_H */

@@ -1,0 +1,413 @@
+/*
+ * options.c
+ *		COPY options: core's, parsed by core, and fastcopy's own.
+ */
+#include "postgres.h"
+
+#include "commands/defrem.h"
+#include "common/string.h"
+#include "mb/pg_wchar.h"
+#include "nodes/makefuncs.h"
+#include "parser/parser.h"
+#include "parser/scansup.h"
+#include "utils/builtins.h"
+
+#include "base/options.h"
+
+/* Where one of our options may be used. */
+#define FOR_TO 0x01
+#define FOR_FROM 0x02		/* COPY FROM in any format */
+#define FOR_FROM_EXCEL 0x04 /* COPY FROM with FORMAT excel */
+#define CSV_ONLY 0x08
+
+typedef struct OwnOption
+{
+	const char *name;
+	const char *keyword; /* the name as messages spell it */
+	int uses;
+	void (*parse)(FcOptions *options, DefElem *option, ParseState *pstate);
+} OwnOption;
+
+static const char *const compression_names[] = {"none", "gzip", "zstd", "lz4",
+												NULL};
+static const char *const compression_suffixes[] = {"", ".gz", ".zst", ".lz4"};
+
+/* Returns the position of an option's value among the NULL-ended choices. */
+static int
+choose(DefElem *option, ParseState *pstate, const char *const *choices)
+{
+	const char *value = defGetString(option);
+	StringInfoData valid;
+
+	for (int i = 0; choices[i] != NULL; i++)
+		if (pg_strcasecmp(value, choices[i]) == 0)
+			return i;
+
+	initStringInfo(&valid);
+	for (int i = 0; choices[i] != NULL; i++)
+		appendStringInfo(&valid, "%s\"%s\"", i > 0 ? ", " : "", choices[i]);
+	ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("invalid value for COPY option \"%s\": \"%s\"",
+						   option->defname, value),
+					errhint("Valid values are %s.", valid.data),
+					parser_errposition(pstate, option->location)));
+}
+
+static void
+parse_compression(FcOptions *options, DefElem *option, ParseState *pstate)
+{
+	options->compression = choose(option, pstate, compression_names);
+}
+
+static void
+parse_compression_level(FcOptions *options, DefElem *option, ParseState *pstate)
+{
+	options->compression_level = defGetInt32(option);
+}
+
+static void
+parse_atomic(FcOptions *options, DefElem *option, ParseState *pstate)
+{
+	options->atomic = defGetBoolean(option);
+}
+
+static void
+parse_file_size(FcOptions *options, DefElem *option, ParseState *pstate)
+{
+	options->file_size = DatumGetInt64(DirectFunctionCall1(
+		pg_size_bytes, CStringGetTextDatum(defGetString(option))));
+	if (options->file_size <= 0)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+						errmsg("COPY FILE_SIZE must be greater than zero"),
+						parser_errposition(pstate, option->location)));
+}
+
+static void
+parse_bom(FcOptions *options, DefElem *option, ParseState *pstate)
+{
+	options->bom = defGetBoolean(option);
+}
+
+static void
+parse_newline(FcOptions *options, DefElem *option, ParseState *pstate)
+{
+	static const char *const names[] = {"lf", "crlf", NULL};
+
+	options->crlf = choose(option, pstate, names) == 1;
+}
+
+static void
+parse_decimal(FcOptions *options, DefElem *option, ParseState *pstate)
+{
+	static const char *const marks[] = {".", ",", NULL};
+
+	options->decimal = marks[choose(option, pstate, marks)][0];
+}
+
+static void
+parse_escape_formulas(FcOptions *options, DefElem *option, ParseState *pstate)
+{
+	options->escape_formulas = defGetBoolean(option);
+}
+
+static void
+parse_date_order(FcOptions *options, DefElem *option, ParseState *pstate)
+{
+	static const char *const names[] = {"dmy", "mdy", NULL};
+
+	options->date_order = FC_DATE_ORDER_DMY + choose(option, pstate, names);
+}
+
+static const OwnOption own_options[] = {
+	{"compression", "COMPRESSION", FOR_TO | FOR_FROM, parse_compression},
+	{"compression_level", "COMPRESSION_LEVEL", FOR_TO, parse_compression_level},
+	{"atomic", "ATOMIC", FOR_TO, parse_atomic},
+	{"file_size", "FILE_SIZE", FOR_TO, parse_file_size},
+	{"bom", "BOM", FOR_TO | CSV_ONLY, parse_bom},
+	{"newline", "NEWLINE", FOR_TO | CSV_ONLY, parse_newline},
+	{"decimal", "DECIMAL", FOR_TO | FOR_FROM_EXCEL | CSV_ONLY, parse_decimal},
+	{"escape_formulas", "ESCAPE_FORMULAS", FOR_TO | FOR_FROM_EXCEL | CSV_ONLY,
+	 parse_escape_formulas},
+	{"date_order", "DATE_ORDER", FOR_FROM_EXCEL, parse_date_order},
+};
+
+static const OwnOption *
+find_own_option(const DefElem *option)
+{
+	for (size_t i = 0; i < lengthof(own_options); i++)
+		if (strcmp(option->defname, own_options[i].name) == 0)
+			return &own_options[i];
+	return NULL;
+}
+
+/* Is this the option FORMAT, with this value? */
+static bool
+is_format(const DefElem *option, const char *name)
+{
+	return strcmp(option->defname, "format") == 0 && option->arg != NULL &&
+		   IsA(option->arg, String) && strcmp(strVal(option->arg), name) == 0;
+}
+
+static DefElem *
+make_option(char *name, char *value, int location)
+{
+	return makeDefElem(name, (Node *) makeString(value), location);
+}
+
+static void
+refuse_repeat(List *list, DefElem *option, ParseState *pstate)
+{
+	if (fc_options_find(list, option->defname) != option)
+		ereport(ERROR, (errcode(ERRCODE_SYNTAX_ERROR),
+						errmsg("conflicting or redundant options"),
+						errdetail("Option \"%s\" is given more than once.",
+								  option->defname),
+						parser_errposition(pstate, option->location)));
+}
+
+static void
+check_use(const FcOptions *options, const OwnOption *own, bool is_from)
+{
+	const char *problem = NULL;
+
+	if (!is_from && !(own->uses & FOR_TO))
+		problem = "cannot be used with COPY TO";
+	else if (is_from && !(own->uses & (FOR_FROM | FOR_FROM_EXCEL)))
+		problem = "cannot be used with COPY FROM";
+	else if (is_from && (own->uses & FOR_FROM_EXCEL) && !options->excel)
+		problem = "requires FORMAT excel in COPY FROM";
+	else if ((own->uses & CSV_ONLY) && options->format != FC_FORMAT_CSV)
+		problem = "requires CSV mode";
+
+	if (problem != NULL)
+		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+						errmsg("COPY %s %s", own->keyword, problem)));
+}
+
+/* FORMAT json and FORMAT raw have no fields to separate, quote or name. */
+static void
+check_line_format(const FcOptions *options, ParseState *pstate, bool is_from)
+{
+	const char *name = options->format == FC_FORMAT_JSON ? "json" : "raw";
+	ListCell *cell;
+
+	if (is_from)
+		ereport(ERROR,
+				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				 errmsg("COPY FORMAT %s cannot be used with COPY FROM", name)));
+
+	foreach(cell, options->core_list)
+	{
+		DefElem *option = lfirst(cell);
+
+		if (strcmp(option->defname, "format") != 0 &&
+			strcmp(option->defname, "encoding") != 0)
+			ereport(ERROR,
+					(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					 errmsg("option \"%s\" cannot be used with FORMAT %s",
+							option->defname, name),
+					 parser_errposition(pstate, option->location)));
+	}
+}
+
+/* Fills in core_list, and notes the formats that core does not have. */
+static void
+split_core_options(FcOptions *options, List *list, bool is_from)
+{
+	ListCell *cell;
+
+	foreach(cell, list)
+	{
+		DefElem *option = lfirst(cell);
+
+		if (is_format(option, "excel"))
+		{
+			options->excel = true;
+			option = make_option("format", "csv", option->location);
+		}
+		else if (is_format(option, "json") || is_format(option, "raw"))
+		{
+			options->format =
+				is_format(option, "json") ? FC_FORMAT_JSON : FC_FORMAT_RAW;
+			option = make_option("format", "text", option->location);
+		}
+		if (find_own_option(option) == NULL)
+			options->core_list = lappend(options->core_list, option);
+	}
+
+	if (options->excel && !is_from)
+		options->core_list =
+			fc_options_default(options->core_list, "header", "true");
+}
+
+/*
+ * A spreadsheet reads a file as UTF-8 when it starts with UTF-8's byte order
+ * mark, so the mark decides the encoding.
+ */
+static void
+settle_bom(FcOptions *options, List *list)
+{
+	if (options->core.file_encoding < 0)
+		options->core.file_encoding = PG_UTF8;
+	else if (options->core.file_encoding != PG_UTF8)
+	{
+		if (fc_options_find(list, "bom") != NULL)
+			ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+							errmsg("COPY BOM requires encoding UTF8")));
+		options->bom = false;
+	}
+}
+
+void
+fc_options_parse(FcOptions *options, ParseState *pstate, List *list,
+				 bool is_from)
+{
+	ListCell *cell;
+
+	memset(options, 0, sizeof(*options));
+	options->compression_level = FC_DEFAULT_LEVEL;
+
+	split_core_options(options, list, is_from);
+	if (options->format != FC_FORMAT_TEXT)
+		check_line_format(options, pstate, is_from);
+	ProcessCopyOptions(pstate, &options->core, is_from, options->core_list);
+	if (options->core.binary)
+		options->format = FC_FORMAT_BINARY;
+	else if (options->core.csv_mode)
+		options->format = FC_FORMAT_CSV;
+
+	if (options->excel)
+	{
+		options->escape_formulas = true;
+		options->bom = options->crlf = !is_from;
+	}
+
+	foreach(cell, list)
+	{
+		DefElem *option = lfirst(cell);
+		const OwnOption *own = find_own_option(option);
+
+		if (own == NULL)
+			continue;
+		refuse_repeat(list, option, pstate);
+		check_use(options, own, is_from);
+		own->parse(options, option, pstate);
+	}
+
+	if (options->compression_level != FC_DEFAULT_LEVEL &&
+		options->compression == FC_COMPRESSION_NONE)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+						errmsg("COPY COMPRESSION_LEVEL requires COMPRESSION")));
+	if (options->bom)
+		settle_bom(options, list);
+}
+
+/* A position in the statement that we built would mean nothing to the user. */
+static void
+options_error_context(void *text)
+{
+	errposition(0);
+	errcontext("COPY options \"%s\"", (const char *) text);
+}
+
+List *
+fc_options_from_text(const char *text)
+{
+	ErrorContextCallback callback = {.previous = error_context_stack,
+									 .callback = options_error_context,
+									 .arg = unconstify(char *, text)};
+	List *statements;
+	List *list;
+	ListCell *cell;
+
+	while (scanner_isspace(*text))
+		text++;
+	if (*text == '\0')
+		return NIL;
+
+	/*
+	 * The statement is only parsed.  The grammar allows nothing after the
+	 * options of a COPY TO, and the newline ends any comment, so text that
+	 * closes the parenthesis itself can only parse as several statements.
+	 */
+	error_context_stack = &callback;
+	statements = raw_parser(psprintf("COPY t TO STDOUT (%s\n)", text),
+							RAW_PARSE_DEFAULT);
+	if (list_length(statements) != 1)
+		ereport(
+			ERROR,
+			(errcode(ERRCODE_SYNTAX_ERROR),
+			 errmsg(
+				 "options must be a list of COPY options and nothing else")));
+	error_context_stack = callback.previous;
+
+	list =
+		castNode(CopyStmt, linitial_node(RawStmt, statements)->stmt)->options;
+	foreach(cell, list)
+	{
+		lfirst_node(DefElem, cell)->location = -1;
+		refuse_repeat(list, lfirst(cell), NULL);
+	}
+	return list;
+}
+
+DefElem *
+fc_options_find(List *list, const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, list)
+		if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0)
+			return lfirst(cell);
+	return NULL;
+}
+
+const char *
+fc_options_first_own(List *list)
+{
+	ListCell *cell;
+
+	foreach(cell, list)
+	{
+		DefElem *option = lfirst(cell);
+		const OwnOption *own = find_own_option(option);
+
+		if (own != NULL)
+			return own->keyword;
+		if (is_format(option, "excel") || is_format(option, "json") ||
+			is_format(option, "raw"))
+			return psprintf("FORMAT %s", strVal(option->arg));
+	}
+	return NULL;
+}
+
+List *
+fc_options_default(List *list, char *name, char *value)
+{
+	if (fc_options_find(list, name) != NULL)
+		return list;
+	return lappend(list, make_option(name, value, -1));
+}
+
+List *
+fc_options_default_compression(List *list, const char *path)
+{
+	for (size_t i = FC_COMPRESSION_GZIP; i < lengthof(compression_suffixes);
+		 i++)
+		if (pg_str_endswith(path, compression_suffixes[i]))
+			return fc_options_default(list, "compression",
+									  pstrdup(compression_names[i]));
+	return list;
+}
+
+const char *
+fc_compression_name(FcCompression compression)
+{
+	return compression_names[compression];
+}
+
+const char *
+fc_compression_suffix(FcCompression compression)
+{
+	return compression_suffixes[compression];
+}

@@ -1,0 +1,76 @@
+/*
+ * settings.c
+ *		The fastcopy.* settings.
+ */
+#include "postgres.h"
+
+#include "optimizer/cost.h"
+#include "postmaster/bgworker_internals.h"
+#include "utils/guc.h"
+
+#include "base/settings.h"
+#include "compat.h"
+
+#define SIMD_AUTO (-1)
+
+static const struct config_enum_entry mode_values[] = {
+	{"on", FC_MODE_ON, false},			 {"off", FC_MODE_OFF, false},
+	{"require", FC_MODE_REQUIRE, false}, {"true", FC_MODE_ON, true},
+	{"false", FC_MODE_OFF, true},		 {NULL, 0, false},
+};
+
+static const struct config_enum_entry simd_values[] = {
+	{"auto", SIMD_AUTO, false},	   {"scalar", FC_SIMD_SCALAR, false},
+	{"sse2", FC_SIMD_SSE2, false}, {"avx2", FC_SIMD_AVX2, false},
+	{"neon", FC_SIMD_NEON, false}, {NULL, 0, false},
+};
+
+static int mode = FC_MODE_ON;
+static int simd = SIMD_AUTO;
+static int max_workers = -1;
+
+static bool
+check_simd(int *value, void **extra, GucSource source)
+{
+	if (*value == SIMD_AUTO || fc_simd_kernels(*value) != NULL)
+		return true;
+	GUC_check_errdetail("This CPU does not support %s.", fc_simd_name(*value));
+	return false;
+}
+
+void
+fc_settings_init(void)
+{
+	DefineCustomEnumVariable(
+		"fastcopy.mode", "Selects whether fastcopy runs COPY statements.",
+		"With \"require\", a COPY that fastcopy cannot run is an error.", &mode,
+		FC_MODE_ON, mode_values, PGC_USERSET, 0, NULL, NULL, NULL);
+	DefineCustomEnumVariable(
+		"fastcopy.simd", "Selects the vector instructions that fastcopy uses.",
+		NULL, &simd, SIMD_AUTO, simd_values, PGC_USERSET, 0, check_simd, NULL,
+		NULL);
+	DefineCustomIntVariable(
+		"fastcopy.max_workers",
+		"Sets the maximum number of parallel workers for one export.",
+		"-1 means use \"max_parallel_workers_per_gather\".", &max_workers, -1,
+		-1, MAX_PARALLEL_WORKER_LIMIT, PGC_USERSET, 0, NULL, NULL, NULL);
+	MarkGUCPrefixReserved("fastcopy");
+}
+
+FcMode
+fc_settings_mode(void)
+{
+	return mode;
+}
+
+const FcKernels *
+fc_settings_kernels(void)
+{
+	return simd == SIMD_AUTO ? fc_simd_best() : fc_simd_kernels(simd);
+}
+
+int
+fc_settings_max_workers(void)
+{
+	return max_workers < 0 ? max_parallel_workers_per_gather : max_workers;
+}

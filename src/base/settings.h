@@ -1,0 +1,27 @@
+/*
+ * settings.h
+ *		The fastcopy.* settings.
+ */
+#ifndef FC_SETTINGS_H
+#define FC_SETTINGS_H
+
+#include "simd/simd.h"
+
+typedef enum FcMode
+{
+	FC_MODE_OFF,
+	FC_MODE_ON,
+	FC_MODE_REQUIRE,
+} FcMode;
+
+extern void fc_settings_init(void);
+
+extern FcMode fc_settings_mode(void);
+
+/* The kernels that fastcopy.simd selects. */
+extern const FcKernels *fc_settings_kernels(void);
+
+/* How many parallel workers fastcopy.max_workers allows. */
+extern int fc_settings_max_workers(void);
+
+#endif /* FC_SETTINGS_H */

@@ -1,0 +1,77 @@
+/*
+ * block_impl.h
+ *		Walking a string a vector at a time.  Include a vec_*.h first.
+ */
+#ifndef FC_BLOCK_IMPL_H
+#define FC_BLOCK_IMPL_H
+
+#define FC_ALL_LANES ((uint32_t) ((UINT64_C(1) << FC_VEC_BYTES) - 1))
+
+/* The mask of the first n <= FC_VEC_BYTES lanes. */
+FC_VEC_INLINE uint32_t
+first_lanes(size_t n)
+{
+	return (uint32_t) ((UINT64_C(1) << n) - 1);
+}
+
+/*
+ * Loads the last n <= FC_VEC_BYTES bytes of a string; the other lanes hold
+ * anything.  One whole load, where "readable" allows it, avoids branching on
+ * the length, which short fields of varying lengths would mispredict.
+ */
+FC_VEC_INLINE FcVec
+load_tail(const char *src, size_t n, const char *readable)
+{
+	if (__builtin_expect(readable - src >= FC_VEC_BYTES, 1))
+		return vec_load(src);
+	return vec_load_partial(src, n);
+}
+
+/* The lanes that hold a byte from low to high. */
+FC_VEC_INLINE FcVec
+vec_between(FcVec v, char low, char high)
+{
+	return vec_le(vec_sub(v, vec_splat(low)), vec_splat((char) (high - low)));
+}
+
+/*
+ * The bytes that may keep a value from being copied as it is: two particular
+ * ones, and all up to a ceiling.  Text, CSV and JSON all fit this shape.
+ */
+typedef struct FcSuspects
+{
+	FcVec first;
+	FcVec second;
+	FcVec ceiling;
+} FcSuspects;
+
+FC_VEC_INLINE uint32_t
+suspect_lanes(FcVec v, const FcSuspects *suspects)
+{
+	return vec_mask(
+		vec_or(vec_or(vec_eq(v, suspects->first), vec_eq(v, suspects->second)),
+			   vec_le(v, suspects->ceiling)));
+}
+
+/* Copies a string, giving up with false if it holds a suspect byte. */
+FC_VEC_INLINE bool
+copy_if_clean(char *dst, const char *src, size_t len, const char *readable,
+			  const FcSuspects *suspects)
+{
+	FcVec v;
+
+	for (; len > FC_VEC_BYTES; len -= FC_VEC_BYTES)
+	{
+		v = vec_load(src);
+		vec_store(dst, v);
+		if (suspect_lanes(v, suspects))
+			return false;
+		src += FC_VEC_BYTES;
+		dst += FC_VEC_BYTES;
+	}
+	v = load_tail(src, len, readable);
+	vec_store(dst, v);
+	return (suspect_lanes(v, suspects) & first_lanes(len)) == 0;
+}
+
+#endif /* FC_BLOCK_IMPL_H */

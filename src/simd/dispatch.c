@@ -1,0 +1,73 @@
+/*
+ * dispatch.c
+ *		Which kernels this CPU can run, and the table that they share.
+ */
+#include "simd/vec.h"
+
+uint8_t fc_expand_shuffles[256][16] __attribute__((aligned(16)));
+
+void
+fc_simd_init(void)
+{
+	for (int mask = 0; mask < 256; mask++)
+	{
+		uint8_t *shuffle = fc_expand_shuffles[mask];
+
+		for (uint8_t i = 0; i < 8; i++)
+		{
+			if (mask >> i & 1)
+				*shuffle++ = 8 + i;
+			*shuffle++ = i;
+		}
+	}
+}
+
+const char *
+fc_simd_name(FcSimd simd)
+{
+	static const char *const names[FC_SIMD_COUNT] = {
+		[FC_SIMD_SCALAR] = "scalar",
+		[FC_SIMD_SSE2] = "sse2",
+		[FC_SIMD_AVX2] = "avx2",
+		[FC_SIMD_NEON] = "neon",
+	};
+
+	return names[simd];
+}
+
+const FcKernels *
+fc_simd_kernels(FcSimd simd)
+{
+	switch (simd)
+	{
+		case FC_SIMD_SCALAR:
+			return &fc_kernels_scalar;
+#ifdef FC_SIMD_X86
+		case FC_SIMD_SSE2:
+			return &fc_kernels_sse2;
+		case FC_SIMD_AVX2:
+			if (__builtin_cpu_supports("avx2") &&
+				__builtin_cpu_supports("bmi") &&
+				__builtin_cpu_supports("bmi2") &&
+				__builtin_cpu_supports("popcnt"))
+				return &fc_kernels_avx2;
+			return NULL;
+#endif
+#ifdef FC_SIMD_ARM
+		case FC_SIMD_NEON:
+			return &fc_kernels_neon;
+#endif
+		default:
+			return NULL;
+	}
+}
+
+const FcKernels *
+fc_simd_best(void)
+{
+	const FcKernels *kernels = NULL;
+
+	for (int simd = FC_SIMD_COUNT - 1; kernels == NULL; simd--)
+		kernels = fc_simd_kernels((FcSimd) simd);
+	return kernels;
+}

@@ -1,0 +1,19 @@
+/*
+ * kernels_impl.h
+ *		One CPU's table of kernels.  Include a vec_*.h first.
+ */
+#include "simd/classify_impl.h"
+#include "simd/digits_impl.h"
+#include "simd/escape_impl.h"
+#include "simd/hex_impl.h"
+
+const FcKernels FC_VEC_NAME(fc_kernels) = {
+	.simd = FC_VEC_SIMD,
+	.escape_text = escape_text,
+	.quote = quote,
+	.escape_json = escape_json,
+	.hex = hex,
+	.uuid = uuid,
+	.classify = &classify_kernels,
+	.digits = &digit_kernels,
+};

@@ -1,0 +1,131 @@
+/*
+ * vec_avx2.h
+ *		Primitives for x86-64 CPUs with AVX2 and BMI2.  See vec.h.
+ */
+#ifndef FC_VEC_AVX2_H
+#define FC_VEC_AVX2_H
+
+#include <immintrin.h>
+
+#include "simd/vec.h"
+
+#define FC_VEC_BYTES 32
+#define FC_VEC_SIMD FC_SIMD_AVX2
+#define FC_VEC_TARGET __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define FC_VEC_NAME(name) name##_avx2
+
+typedef __m256i FcVec;
+
+FC_VEC_INLINE char *
+expand_eight(char *dst, __m128i bytes_and_prefixes, uint32_t mask)
+{
+	__m128i shuffle =
+		_mm_load_si128((const __m128i *) fc_expand_shuffles[mask]);
+
+	_mm_storeu_si128((__m128i *) dst,
+					 _mm_shuffle_epi8(bytes_and_prefixes, shuffle));
+	return dst + 8 + __builtin_popcount(mask);
+}
+
+FC_VEC_INLINE FcVec
+vec_load(const char *src)
+{
+	return _mm256_loadu_si256((const __m256i *) src);
+}
+
+FC_VEC_INLINE FcVec
+vec_load_partial(const char *src, size_t n)
+{
+	FcWordPair words = fc_load_short(src + (n & 16), n & 15);
+	__m128i rest = _mm_set_epi64x((int64_t) words.high, (int64_t) words.low);
+
+	if (n < 16)
+		return _mm256_zextsi128_si256(rest);
+	return _mm256_set_m128i(rest, _mm_loadu_si128((const __m128i *) src));
+}
+
+FC_VEC_INLINE void
+vec_store(char *dst, FcVec v)
+{
+	_mm256_storeu_si256((__m256i *) dst, v);
+}
+
+FC_VEC_INLINE void
+vec_store_zipped(char *dst, FcVec a, FcVec b)
+{
+	/* Unpacking works within each half of the register. */
+	FcVec low = _mm256_unpacklo_epi8(a, b);
+	FcVec high = _mm256_unpackhi_epi8(a, b);
+
+	_mm256_storeu2_m128i((__m128i *) (dst + 32), (__m128i *) dst, low);
+	_mm256_storeu2_m128i((__m128i *) (dst + 48), (__m128i *) (dst + 16), high);
+}
+
+FC_VEC_INLINE FcVec
+vec_splat(char c)
+{
+	return _mm256_set1_epi8(c);
+}
+
+FC_VEC_INLINE FcVec
+vec_eq(FcVec a, FcVec b)
+{
+	return _mm256_cmpeq_epi8(a, b);
+}
+
+FC_VEC_INLINE FcVec
+vec_le(FcVec a, FcVec b)
+{
+	return _mm256_cmpeq_epi8(_mm256_min_epu8(a, b), a);
+}
+
+FC_VEC_INLINE FcVec
+vec_or(FcVec a, FcVec b)
+{
+	return _mm256_or_si256(a, b);
+}
+
+FC_VEC_INLINE FcVec
+vec_and(FcVec a, FcVec b)
+{
+	return _mm256_and_si256(a, b);
+}
+
+FC_VEC_INLINE FcVec
+vec_add(FcVec a, FcVec b)
+{
+	return _mm256_add_epi8(a, b);
+}
+
+FC_VEC_INLINE FcVec
+vec_sub(FcVec a, FcVec b)
+{
+	return _mm256_sub_epi8(a, b);
+}
+
+FC_VEC_INLINE FcVec
+vec_high_nibbles(FcVec v)
+{
+	return vec_and(_mm256_srli_epi16(v, 4), vec_splat(0x0F));
+}
+
+FC_VEC_INLINE uint32_t
+vec_mask(FcVec v)
+{
+	return (uint32_t) _mm256_movemask_epi8(v);
+}
+
+FC_VEC_INLINE char *
+vec_expand(char *dst, FcVec v, FcVec prefix, uint32_t mask)
+{
+	FcVec even = _mm256_unpacklo_epi64(v, prefix);
+	FcVec odd = _mm256_unpackhi_epi64(v, prefix);
+
+	dst = expand_eight(dst, _mm256_castsi256_si128(even), mask & 0xFF);
+	dst = expand_eight(dst, _mm256_castsi256_si128(odd), mask >> 8 & 0xFF);
+	dst =
+		expand_eight(dst, _mm256_extracti128_si256(even, 1), mask >> 16 & 0xFF);
+	return expand_eight(dst, _mm256_extracti128_si256(odd, 1), mask >> 24);
+}
+
+#endif /* FC_VEC_AVX2_H */
