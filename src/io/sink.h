@@ -77,6 +77,15 @@ struct FcSink
 	 * connection's send buffer, as in core, and so stays in order with notices.
 	 */
 	bool takes_single_rows;
+
+	/* For fc_sink_announce().  May be NULL. */
+	void (*announce)(FcSink *sink);
+
+	/*
+	 * For the abort of a sink around this one: writes a few bytes if that is
+	 * still possible, and does not throw.  May be NULL.
+	 */
+	void (*try_write)(FcSink *sink, const char *data, size_t len);
 };
 
 /*
@@ -88,6 +97,18 @@ extern FcSink *fc_sink_open(const FcDestination *destination,
 
 /* For the client, sends CopyOutResponse.  Comes between open and begin. */
 extern void fc_sink_announce(FcSink *sink);
+
+/*
+ * Can ATOMIC work for this file?  It must be absent or a regular file, and the
+ * server must be allowed to write it and to rename another over it.
+ */
+extern bool fc_sink_can_replace(const char *path);
+
+/*
+ * Makes a sink for compressed chunks out of one that takes any bytes, and which
+ * then gets an empty envelope.  fc_sink_open() does this by itself.
+ */
+extern FcSink *fc_archive_sink_open(FcSink *inner, const FcOptions *options);
 
 /*
  * Turns chunks into complete gzip members, zstd frames or lz4 frames.  The
