@@ -7,6 +7,11 @@
 
 #include "nodes/nodes.h"
 #include "utils/builtins.h"
+#include "utils/datetime.h"
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
 
 /* COPY has soft errors since 17. */
 static inline bool
@@ -18,6 +23,23 @@ fc_compat_domain_check(Datum value, Oid domain, void **state,
 	return true;
 #else
 	return domain_check_safe(value, false, domain, state, context, escontext);
+#endif
+}
+
+/* What a lowercase word means as a time zone: TZ, UNKNOWN_FIELD or other. */
+static inline int
+fc_compat_zone_abbreviation(char *word, int *offset)
+{
+	pg_tz *zone;
+#if PG_VERSION_NUM < 160000
+	return DecodeTimezoneAbbrev(0, word, offset, &zone);
+#else
+	DateTimeErrorExtra extra;
+	int type;
+
+	if (DecodeTimezoneAbbrev(0, word, &type, offset, &zone, &extra) != 0)
+		return DYNTZ;
+	return type;
 #endif
 }
 

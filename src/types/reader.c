@@ -4,12 +4,53 @@
  */
 #include "postgres.h"
 
-#include "utils/builtins.h"
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
+#include "utils/syscache.h"
 
-#include "compat_readers.h"
-#include "types/reader.h"
+#include "types/families_in.h"
+
+/*
+ * Types are known by their input functions, which also finds every enum and
+ * array.  In binary, the receive function must be the expected one as well.
+ */
+typedef struct FcReaderEntry
+{
+	Oid input;
+	Oid receive;
+	FcReadFunction read;
+	FcReadFunction recv;
+	FcPrepare *prepare;
+} FcReaderEntry;
+
+static const FcReaderEntry registry[] = {
+	{F_BOOLIN, F_BOOLRECV, fc_read_bool, fc_recv_bool},
+	{F_INT2IN, F_INT2RECV, fc_read_int2, fc_recv_int2},
+	{F_INT4IN, F_INT4RECV, fc_read_int4, fc_recv_int4},
+	{F_INT8IN, F_INT8RECV, fc_read_int8, fc_recv_int8},
+	{F_OIDIN, F_OIDRECV, fc_read_oid, fc_recv_int4},
+	{F_FLOAT4IN, F_FLOAT4RECV, fc_read_float4, fc_recv_int4},
+	{F_FLOAT8IN, F_FLOAT8RECV, fc_read_float8, fc_recv_int8},
+	{F_NUMERIC_IN, F_NUMERIC_RECV, fc_read_numeric, fc_recv_numeric},
+	{F_TEXTIN, F_TEXTRECV, fc_read_text, fc_recv_as_text},
+	{F_VARCHARIN, F_VARCHARRECV, fc_read_varchar, fc_recv_as_text},
+	{F_BPCHARIN, F_BPCHARRECV, fc_read_bpchar, fc_recv_as_text},
+	{F_NAMEIN, F_NAMERECV, fc_read_name, fc_recv_as_text},
+	{F_BYTEAIN, F_BYTEARECV, fc_read_bytea, fc_read_text},
+	{F_UUID_IN, F_UUID_RECV, fc_read_uuid, fc_recv_uuid},
+	{F_DATE_IN, F_DATE_RECV, fc_read_date, fc_recv_date},
+	{F_TIME_IN, F_TIME_RECV, fc_read_time, fc_recv_time},
+	{F_TIMESTAMP_IN, F_TIMESTAMP_RECV, fc_read_timestamp, fc_recv_timestamp,
+	 fc_prepare_timestamp},
+	{F_TIMESTAMPTZ_IN, F_TIMESTAMPTZ_RECV, fc_read_timestamptz,
+	 fc_recv_timestamp, fc_prepare_timestamp},
+	{F_ENUM_IN, F_ENUM_RECV, fc_read_enum, fc_recv_as_text, fc_prepare_enum},
+	{F_JSON_IN, F_JSON_RECV, fc_read_json, fc_recv_as_text},
+	{F_JSONB_IN, F_JSONB_RECV, fc_read_jsonb, fc_recv_jsonb},
+	{F_ARRAY_IN, F_ARRAY_RECV, fc_read_array, fc_recv_array, fc_prepare_array},
+};
 
 void
 fc_arena_init(FcArena *arena)
@@ -26,24 +67,52 @@ fc_arena_grow(FcArena *arena, size_t size)
 	arena->end = arena->pos + size;
 }
 
-static bool
-decline(FcReader *reader, const char *src, size_t len, Datum *value)
+bool
+fc_read_nothing(FcReader *reader, const char *src, size_t len, Datum *value)
 {
 	return false;
+}
+
+static const FcReaderEntry *
+find_entry(Oid type, bool binary)
+{
+	HeapTuple tuple = SearchSysCache1(TYPEOID, ObjectIdGetDatum(type));
+	const FcReaderEntry *found = NULL;
+	Form_pg_type form;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for type %u", type);
+	form = (Form_pg_type) GETSTRUCT(tuple);
+	for (size_t i = 0; i < lengthof(registry); i++)
+		if (registry[i].input == form->typinput &&
+			(!binary || registry[i].receive == form->typreceive))
+			found = &registry[i];
+	ReleaseSysCache(tuple);
+	return found;
 }
 
 void
 fc_reader_init(FcReader *reader, Oid type, int32 typmod, bool binary,
 			   FcArena *arena, const FcKernels *kernels)
 {
-	*reader = (FcReader){.read = decline,
+	const FcReaderEntry *entry;
+
+	*reader = (FcReader){.read = fc_read_nothing,
 						 .arena = arena,
-						 .digits = kernels->digits,
+						 .kernels = kernels,
 						 .typmod = typmod,
 						 .context = CurrentMemoryContext};
 	reader->type = getBaseTypeAndTypmod(type, &reader->typmod);
 	if (reader->type != type)
 		reader->domain = type;
+
+	entry = find_entry(reader->type, binary);
+	if (entry != NULL &&
+		(entry->prepare == NULL || entry->prepare(reader, binary)))
+	{
+		reader->read = binary ? entry->recv : entry->read;
+		reader->read_text = entry->read;
+	}
 }
 
 bool

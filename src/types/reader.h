@@ -38,9 +38,10 @@ typedef bool (*FcReadFunction)(FcReader *reader, const char *src, size_t len,
 
 struct FcReader
 {
-	FcReadFunction read; /* never NULL, but may decline everything */
+	FcReadFunction read;	  /* never NULL, but may decline everything */
+	FcReadFunction read_text; /* for binary forms that hold text */
 	FcArena *arena;
-	const struct FcDigitKernels *digits;
+	const FcKernels *kernels;
 	Oid type;	  /* with domains looked through */
 	int32 typmod; /* likewise */
 	void *state;  /* the read function's own */
@@ -82,6 +83,13 @@ fc_arena_commit(FcArena *arena, size_t size)
 	return PointerGetDatum(start);
 }
 
+static inline void *
+fc_arena_alloc(FcArena *arena, size_t size)
+{
+	fc_arena_reserve(arena, size);
+	return DatumGetPointer(fc_arena_commit(arena, size));
+}
+
 /*
  * Chooses the reader for a column.  Its state stays in the memory context that
  * is current here.
@@ -102,6 +110,7 @@ fc_read(FcReader *reader, const char *src, size_t len, Datum *value)
  * This runs users' code and raises the errors of domain_in(), so set the error
  * context first.  Returns false after a soft error, if escontext allows those.
  */
-extern bool fc_reader_check(FcReader *reader, Datum value, struct Node *escontext);
+extern bool fc_reader_check(FcReader *reader, Datum value,
+							struct Node *escontext);
 
 #endif /* FC_READER_H */

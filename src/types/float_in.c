@@ -1,0 +1,203 @@
+/*
+ * float_in.c
+ *		Readers for float4 and float8.
+ *
+ * The server calls strtod() or strtof(), which give the nearest float, ties to
+ * even.  So does each path here, for a reason that is short enough to check:
+ * everything is exact but for one operation, which IEEE 754 rounds that way.
+ * Numbers beyond 64 bits of digits, or 27 places of exponent, are declined.
+ */
+#include "postgres.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "types/families_in.h"
+
+/* 5^27 is the last power of five below 2^63. */
+#define FC_MAX_EXPONENT 27
+
+/* digits * 10^exponent */
+typedef struct FcDecimal
+{
+	uint64 digits;
+	int exponent;
+	bool negative;
+} FcDecimal;
+
+/* All exact: 5^22 is the last power of five below 2^53. */
+static const double powers_of_ten[] = {
+	1e0,  1e1,	1e2,  1e3,	1e4,  1e5,	1e6,  1e7,	1e8,  1e9,	1e10, 1e11,
+	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+/* Appends a run of digits to *number.  Returns its end, or NULL on overflow. */
+static pg_attribute_always_inline const char *
+append_digits(const char *src, const char *end, uint64 *number)
+{
+	size_t n;
+
+	do
+	{
+		uint64 digits = fc_load_digits(src);
+
+		n = fc_digits_count(digits, end - src);
+		if (__builtin_mul_overflow(*number, fc_powers_of_ten[n], number) ||
+			__builtin_add_overflow(
+				*number, fc_digits_value(fc_digits_right(digits, n)), number))
+			return NULL;
+		src += n;
+	} while (n == 8);
+	return src;
+}
+
+/* Reads what follows the "e". */
+static bool
+add_exponent(const char *src, const char *end, FcDecimal *decimal)
+{
+	bool negative = src < end && *src == '-';
+	uint32 exponent;
+
+	if (src < end && (*src == '-' || *src == '+'))
+		src++;
+	if (src == end || end - src > 3 ||
+		!fc_parse_short(src, end - src, &exponent))
+		return false;
+	decimal->exponent += negative ? -(int) exponent : (int) exponent;
+	return true;
+}
+
+static pg_attribute_always_inline bool
+parse_decimal(const char *src, size_t len, FcDecimal *decimal)
+{
+	const char *end = src + len;
+	const char *first;
+
+	/* Wider intermediate results, as on the x87, would round twice. */
+	if (FLT_EVAL_METHOD != 0 || len == 0 || len > 64)
+		return false;
+
+	*decimal = (FcDecimal){.negative = *src == '-'};
+	first = src + decimal->negative;
+	src = append_digits(first, end, &decimal->digits);
+	if (src == NULL || src == first)
+		return false;
+	if (src < end && *src == '.')
+	{
+		first = src + 1;
+		src = append_digits(first, end, &decimal->digits);
+		if (src == NULL)
+			return false;
+		decimal->exponent = (int) (first - src);
+	}
+	return src == end || ((*src == 'e' || *src == 'E') &&
+						  add_exponent(src + 1, end, decimal));
+}
+
+/*
+ * Finds the number's leading 62 or 63 bits, and the power of two that scales
+ * them.  The last bit is set if any of those cut off was, so rounding these
+ * bits to 53 or fewer goes the same way as rounding the number itself.
+ */
+static bool
+to_binary(const FcDecimal *decimal, int64 *bits, double *scale)
+{
+#ifdef HAVE_INT128
+	static uint64 powers_of_five[FC_MAX_EXPONENT + 1];
+	int exponent = decimal->exponent;
+	int shift;
+	uint64 digits;
+	uint64 five;
+	uint64 scale_bits;
+
+	if (decimal->digits == 0 || abs(exponent) > FC_MAX_EXPONENT)
+		return false;
+	if (unlikely(powers_of_five[0] == 0))
+		for (int i = 0; i <= FC_MAX_EXPONENT; i++)
+			powers_of_five[i] = i == 0 ? 1 : 5 * powers_of_five[i - 1];
+
+	/* 10^n is 5^n * 2^n.  Move the top bit of both factors to bit 63. */
+	shift = __builtin_clzll(decimal->digits);
+	digits = decimal->digits << shift;
+	five = powers_of_five[abs(exponent)];
+	exponent -= shift;
+	shift = __builtin_clzll(five);
+	five <<= shift;
+
+	if (decimal->exponent >= 0)
+	{
+		uint128 product = (uint128) digits * five;
+
+		*bits = (int64) (product >> 65) | (product << 63 != 0);
+		exponent += 65 - shift;
+	}
+	else
+	{
+		uint128 dividend = (uint128) digits << 62;
+		uint64 quotient = (uint64) (dividend / five);
+
+		*bits = (int64) quotient | ((uint128) quotient * five != dividend);
+		exponent += shift - 62;
+	}
+
+	scale_bits = (uint64) (exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1);
+	memcpy(scale, &scale_bits, sizeof(*scale));
+	return true;
+#else
+	return false;
+#endif
+}
+
+/* Multiplying by these is exact, and needs no branch on the sign. */
+static const double signs[] = {1, -1};
+
+bool
+fc_read_float8(FcReader *reader, const char *src, size_t len, Datum *value)
+{
+	FcDecimal decimal;
+	double result;
+	double scale;
+	int64 bits;
+
+	if (!parse_decimal(src, len, &decimal))
+		return false;
+
+	/* Clinger's case: a double holds both dividend and divisor exactly. */
+	if (decimal.digits >> DBL_MANT_DIG == 0 && decimal.exponent <= 0 &&
+		decimal.exponent >= -22)
+		result =
+			(double) (int64) decimal.digits / powers_of_ten[-decimal.exponent];
+	else if (to_binary(&decimal, &bits, &scale))
+		result = (double) bits * scale;
+	else
+		return false;
+
+	*value = Float8GetDatum(result * signs[decimal.negative]);
+	return true;
+}
+
+bool
+fc_read_float4(FcReader *reader, const char *src, size_t len, Datum *value)
+{
+	FcDecimal decimal;
+	double result; /* but always with the precision of a float */
+	double scale;
+	int64 bits;
+
+	if (!parse_decimal(src, len, &decimal))
+		return false;
+
+	/* As above; 5^10 is the last power of five below 2^24. */
+	if (decimal.digits >> FLT_MANT_DIG == 0 && decimal.exponent <= 0 &&
+		decimal.exponent >= -10)
+		result = (float) (int64) decimal.digits /
+				 (float) powers_of_ten[-decimal.exponent];
+	else if (to_binary(&decimal, &bits, &scale))
+		result = (float) bits * scale;
+	else
+		return false;
+
+	if (result > FLT_MAX)
+		return false;
+	*value = Float4GetDatum((float) (result * signs[decimal.negative]));
+	return true;
+}
