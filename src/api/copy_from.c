@@ -1,29 +1,182 @@
 /*
  * copy_from.c
- *		The COPY FROM statement.
+ *		The COPY FROM statement, and the function fastcopy_from().
  */
 #include "postgres.h"
 
-#include "commands/copy.h"
-#include "fmgr.h"
+#include <sys/stat.h>
+
+#include "access/sysattr.h"
+#include "access/table.h"
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_collate.h"
+#include "parser/parse_expr.h"
+#include "parser/parse_relation.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/rls.h"
+#include "utils/snapmgr.h"
 
 #include "api/copy_from.h"
+#include "api/privileges.h"
 #include "base/last.h"
+#include "base/settings.h"
+#include "exec/import.h"
+#include "io/source.h"
+
+/* They have no value yet when the condition is tested. */
+static void
+refuse_generated_columns(Relation table, Node *condition)
+{
+	Bitmapset *used = NULL;
+	bool whole_row;
+
+	pull_varattnos(condition, 1, &used);
+	whole_row = bms_is_member(0 - FirstLowInvalidHeapAttributeNumber, used);
+	for (int i = 0; i < RelationGetNumberOfAttributes(table); i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(table), i);
+
+		if (column->attgenerated &&
+			(whole_row ||
+			 bms_is_member(i + 1 - FirstLowInvalidHeapAttributeNumber, used)))
+			ereport(
+				ERROR,
+				(errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
+				 errmsg(
+					 "generated columns are not supported in COPY FROM WHERE conditions"),
+				 errdetail("Column \"%s\" is a generated column.",
+						   NameStr(column->attname))));
+	}
+}
+
+static Node *
+analyze_where(ParseState *pstate, Relation table, ParseNamespaceItem *item,
+			  Node *condition)
+{
+	addNSItemToQuery(pstate, item, false, true, true);
+	condition = coerce_to_boolean(
+		pstate, transformExpr(pstate, condition, EXPR_KIND_COPY_WHERE),
+		"WHERE");
+	assign_expr_collations(pstate, condition);
+	refuse_generated_columns(table, condition);
+
+	condition = eval_const_expressions(NULL, condition);
+	return (Node *) make_ands_implicit(
+		canonicalize_qual((Expr *) condition, false));
+}
+
+/* Makes DoCopy()'s checks on the table, in their order, and fills a request. */
+static FcImportRequest
+prepare(ParseState *pstate, const CopyStmt *stmt, Relation table)
+{
+	ParseNamespaceItem *item = addRangeTableEntryForRelation(
+		pstate, table, RowExclusiveLock, NULL, false, false);
+	FcImportRequest request = {.pstate = pstate,
+							   .table = table,
+							   .columns = stmt->attlist,
+							   .kernels = fc_settings_kernels(),
+							   .is_program = stmt->is_program};
+
+	if (stmt->whereClause != NULL)
+		request.where = analyze_where(pstate, table, item, stmt->whereClause);
+	fc_check_table_privileges(pstate, stmt, table, item);
+
+	if (check_enable_rls(RelationGetRelid(table), InvalidOid, false) ==
+		RLS_ENABLED)
+		ereport(ERROR,
+				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				 errmsg("COPY FROM not supported with row-level security"),
+				 errhint("Use INSERT statements instead.")));
+	if (!table->rd_islocaltemp)
+		PreventCommandIfReadOnly("COPY FROM");
+
+	if (stmt->filename != NULL)
+		request.paths = list_make1(stmt->filename);
+	return request;
+}
+
+static uint64
+load(FcImportRequest *request, List *options)
+{
+	uint64 rows;
+	int64 bytes;
+
+	fc_options_parse(&request->options, request->pstate, options, true);
+	rows = fc_import(request, &bytes);
+	table_close(request->table, NoLock);
+	fc_last_record(request->kernels, 0, (int64) rows, bytes);
+	return rows;
+}
 
 uint64
 fc_copy_from(ParseState *pstate, const CopyStmt *stmt)
 {
-	uint64 rows;
+	FcImportRequest request;
 
-	DoCopy(pstate, stmt, -1, 0, &rows);
-	fc_last_record_core("COPY FROM is not implemented", (int64) rows);
-	return rows;
+	fc_check_file_privilege(pstate, stmt);
+	request =
+		prepare(pstate, stmt, table_openrv(stmt->relation, RowExclusiveLock));
+	return load(&request, stmt->options);
+}
+
+static bool
+is_directory(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static uint64
+load_path(Oid target, char *path, List *options)
+{
+	CopyStmt stmt = {.type = T_CopyStmt, .is_from = true, .filename = path};
+	ParseState *pstate = make_parsestate(NULL);
+	FcImportRequest request;
+
+	fc_check_file_privilege(pstate, &stmt);
+	request = prepare(pstate, &stmt, table_open(target, RowExclusiveLock));
+	if (is_directory(path))
+	{
+		request.paths = fc_parts_list(path);
+		request.name_paths = true;
+	}
+	return load(&request, fc_options_default_compression(
+							  options, linitial(request.paths)));
 }
 
 PG_FUNCTION_INFO_V1(fastcopy_from);
 
+/* Runs as a COPY statement in a volatile function would. */
 Datum
 fastcopy_from(PG_FUNCTION_ARGS)
 {
-	elog(ERROR, "fastcopy_from is not implemented");
+	MemoryContext context = AllocSetContextCreate(
+		CurrentMemoryContext, "fastcopy_from", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	uint64 rows;
+
+	check_stack_depth();
+	fc_last_record(fc_settings_kernels(), 0, -1, -1);
+	PreventCommandIfParallelMode("COPY");
+	PreventCommandDuringRecovery("COPY");
+
+	CommandCounterIncrement();
+	PushCopiedSnapshot(GetTransactionSnapshot());
+	UpdateActiveSnapshotCommandId();
+	rows =
+		load_path(PG_GETARG_OID(0), text_to_cstring(PG_GETARG_TEXT_PP(1)),
+				  fc_options_from_text(text_to_cstring(PG_GETARG_TEXT_PP(2))));
+	PopActiveSnapshot();
+	CommandCounterIncrement();
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+	PG_RETURN_INT64((int64) rows);
 }

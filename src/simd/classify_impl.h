@@ -1,18 +1,28 @@
 /*
  * classify_impl.h
- *		Finding the structure of COPY input.  Include a vec_*.h first.
+ *		One CPU's kernels for COPY input.  Include a vec_*.h first.
  */
-#include "simd/classify.h"
+#include "simd/block_impl.h"
+#include "simd/classify_scan.h"
+#include "simd/classify_unescape.h"
 
-static FC_VEC_TARGET uint64_t
-match(const char *block, char c)
+static FC_VEC_TARGET size_t
+span_ascii(const char *src, size_t len, bool ascii)
 {
-	uint64_t mask = 0;
+	size_t done = 0;
 
-	for (int i = 0; i < 64; i += FC_VEC_BYTES)
-		mask |= (uint64_t) vec_mask(vec_eq(vec_load(block + i), vec_splat(c)))
-				<< i;
-	return mask;
+	for (; len - done > FC_BLOCK_BYTES; done += FC_BLOCK_BYTES)
+		if ((match_unusual(src + done) == 0) != ascii)
+			return done;
+	if (done < len &&
+		((match_unusual(src + done) & first_bytes(len - done)) == 0) != ascii)
+		return done;
+	return len;
 }
 
-static const FcClassifyKernels classify_kernels = {.match = match};
+static const FcClassifyKernels classify_kernels = {
+	.scan = scan_lines,
+	.unescape_text = unescape_text,
+	.unquote = unquote,
+	.span_ascii = span_ascii,
+};

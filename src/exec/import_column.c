@@ -1,0 +1,97 @@
+/*
+ * import_column.c
+ *		From a field to a Datum: by the column's reader, or else by the server.
+ */
+#include "postgres.h"
+
+#include "compat_import.h"
+#include "exec/import_state.h"
+
+FcText
+fc_column_force(const FcColumn *column, FcText field, FcText null_marker)
+{
+	if (field.data == NULL)
+		return column->force_not_null ? null_marker : field;
+	if (column->force_null && field.len == null_marker.len &&
+		memcmp(field.data, null_marker.data, field.len) == 0)
+		field.data = NULL;
+	return field;
+}
+
+/* Gives the server's function a terminated copy that it may write to. */
+static StringInfo
+as_argument(FcImport *import, FcText field)
+{
+	resetStringInfo(&import->argument);
+	appendBinaryStringInfo(&import->argument, field.data, (int) field.len);
+	return &import->argument;
+}
+
+/* Mirrors the loop of NextCopyFrom(). */
+void
+fc_column_input(FcImport *import, FcColumn *column, FcText field, Datum *values,
+				bool *nulls)
+{
+	FcReader *reader = &column->reader;
+	Datum *value = &values[column->index];
+	bool valid;
+
+	if (field.data != NULL && fc_read(reader, field.data, field.len, value))
+		valid = !OidIsValid(reader->domain) ||
+				fc_reader_check(reader, *value, import->soft_errors);
+	else
+		valid = fc_compat_call_input(
+			column->function,
+			field.data ? as_argument(import, field)->data : NULL,
+			column->ioparam, column->typmod, import->soft_errors, value);
+
+	nulls[column->index] = field.data == NULL;
+	if (!valid)
+		fc_core_skip_row(import);
+}
+
+/* Mirrors CopyReadBinaryAttribute(). */
+void
+fc_column_receive(FcImport *import, FcColumn *column, FcText field,
+				  Datum *values, bool *nulls)
+{
+	FcReader *reader = &column->reader;
+	Datum *value = &values[column->index];
+	StringInfo argument;
+
+	nulls[column->index] = field.data == NULL;
+	if (field.data != NULL && fc_read(reader, field.data, field.len, value))
+	{
+		if (OidIsValid(reader->domain))
+			fc_reader_check(reader, *value, NULL);
+		return;
+	}
+
+	argument = field.data ? as_argument(import, field) : NULL;
+	*value = ReceiveFunctionCall(column->function, argument, column->ioparam,
+								 column->typmod);
+	if (argument != NULL && argument->cursor != argument->len)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+						errmsg("incorrect binary data format")));
+}
+
+FcText
+fc_import_copy(FcImport *import, const char *string)
+{
+	size_t len = strlen(string);
+	char *copy = memcpy(fc_arena_reserve(&import->arena, len), string, len);
+
+	fc_arena_commit(&import->arena, len);
+	return (FcText){copy, len};
+}
+
+void
+fc_marker_init(FcMarker *marker, const char *string)
+{
+	size_t len = strlen(string);
+	char *copy = memcpy(palloc0(len + FC_SIMD_SLACK), string, len);
+
+	*marker = (FcMarker){.text = {copy, len}};
+	memcpy(&marker->head, copy, sizeof(marker->head));
+	memset(&marker->head_mask, 0xFF, Min(len, sizeof(marker->head)));
+}
