@@ -1,0 +1,9 @@
+# make bench [SCALE=0.1] [SECTIONS="csv text"] [TABLES="events floats"]
+#            [ROUNDS=5] [KEEP=1] [PG_CONFIG=...]
+# "bench/run.py --help" explains them.
+
+.PHONY: bench
+bench:
+	@MAKEFLAGS= PG_CONFIG='$(PG_CONFIG)' $(top)bench/run.py $(SECTIONS) \
+		$(if $(SCALE),--scale $(SCALE)) $(if $(ROUNDS),--rounds $(ROUNDS)) \
+		$(if $(KEEP),--keep) $(if $(TABLES),--tables $(TABLES))
