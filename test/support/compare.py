@@ -10,6 +10,11 @@ def literal(text):
     return "'" + str(text).replace("'", "''") + "'"
 
 
+def through_executor(table):
+    """The table's rows as a COPY source that the page scan cannot take."""
+    return f"(SELECT * FROM ONLY {table} LIMIT 1000000000)"
+
+
 def last(connection):
     """fastcopy_last(), on a Wire or a psycopg connection."""
     sql = f"SELECT {', '.join(Last._fields)} FROM public.fastcopy_last()"
