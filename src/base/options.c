@@ -381,6 +381,15 @@ fc_options_first_own(List *list)
 	return NULL;
 }
 
+void
+fc_options_refuse(List *list, const char *name, const char *function)
+{
+	if (fc_options_find(list, name) != NULL)
+		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+						errmsg("option \"%s\" cannot be used with %s", name,
+							   function)));
+}
+
 List *
 fc_options_default(List *list, char *name, char *value)
 {

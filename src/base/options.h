@@ -70,6 +70,10 @@ extern DefElem *fc_options_find(List *list, const char *name);
 /* Returns the first option that core does not have, spelled out, or NULL. */
 extern const char *fc_options_first_own(List *list);
 
+/* Fails if the list has an option that makes no sense for a function. */
+extern void fc_options_refuse(List *list, const char *name,
+							  const char *function);
+
 /* Adds an option, unless the list already has one of that name. */
 extern List *fc_options_default(List *list, char *name, char *value);
 

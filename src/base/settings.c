@@ -27,6 +27,7 @@ static const struct config_enum_entry simd_values[] = {
 
 static int mode = FC_MODE_ON;
 static int simd = SIMD_AUTO;
+static const FcKernels *kernels;
 static int max_workers = -1;
 
 static bool
@@ -38,6 +39,12 @@ check_simd(int *value, void **extra, GucSource source)
 	return false;
 }
 
+static void
+assign_simd(int value, void *extra)
+{
+	kernels = value == SIMD_AUTO ? fc_simd_best() : fc_simd_kernels(value);
+}
+
 void
 fc_settings_init(void)
 {
@@ -47,8 +54,8 @@ fc_settings_init(void)
 		FC_MODE_ON, mode_values, PGC_USERSET, 0, NULL, NULL, NULL);
 	DefineCustomEnumVariable(
 		"fastcopy.simd", "Selects the vector instructions that fastcopy uses.",
-		NULL, &simd, SIMD_AUTO, simd_values, PGC_USERSET, 0, check_simd, NULL,
-		NULL);
+		NULL, &simd, SIMD_AUTO, simd_values, PGC_USERSET, 0, check_simd,
+		assign_simd, NULL);
 	DefineCustomIntVariable(
 		"fastcopy.max_workers",
 		"Sets the maximum number of parallel workers for one export.",
@@ -66,7 +73,7 @@ fc_settings_mode(void)
 const FcKernels *
 fc_settings_kernels(void)
 {
-	return simd == SIMD_AUTO ? fc_simd_best() : fc_simd_kernels(simd);
+	return kernels;
 }
 
 int

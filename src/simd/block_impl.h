@@ -36,21 +36,29 @@ vec_between(FcVec v, char low, char high)
 
 /*
  * The bytes that may keep a value from being copied as it is: two particular
- * ones, and all up to a ceiling.  Text, CSV and JSON all fit this shape.
+ * ones, and a range that may wrap around.  Text, CSV and JSON all fit this.
  */
 typedef struct FcSuspects
 {
 	FcVec first;
 	FcVec second;
-	FcVec ceiling;
+	FcVec range_start;
+	FcVec range_span;
 } FcSuspects;
+
+FC_VEC_INLINE FcSuspects
+make_suspects(char first, char second, char low, char high)
+{
+	return (FcSuspects){vec_splat(first), vec_splat(second), vec_splat(low),
+						vec_splat((char) (high - low))};
+}
 
 FC_VEC_INLINE uint32_t
 suspect_lanes(FcVec v, const FcSuspects *suspects)
 {
-	return vec_mask(
-		vec_or(vec_or(vec_eq(v, suspects->first), vec_eq(v, suspects->second)),
-			   vec_le(v, suspects->ceiling)));
+	return vec_mask(vec_or(
+		vec_or(vec_eq(v, suspects->first), vec_eq(v, suspects->second)),
+		vec_le(vec_sub(v, suspects->range_start), suspects->range_span)));
 }
 
 /* Copies a string, giving up with false if it holds a suspect byte. */

@@ -1,0 +1,283 @@
+/*
+ * array_out.c
+ *		Writers for arrays of any type, in one pass over the stored elements.
+ */
+#include "postgres.h"
+
+#include "access/tupmacs.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "types/decimal_out.h"
+#include "types/field_out.h"
+
+typedef struct ArrayState
+{
+	FcWriter element;
+	Oid element_type; /* as the array records it: domains not resolved */
+	int16 typlen;
+	bool typbyval;
+	uintptr_t align_mask;
+	char delimiter;
+	FcQuoting quoting;
+	bool put_is_bare; /* what element's put method writes needs no quotes */
+} ArrayState;
+
+/* An array in aligned memory, and a position among its elements. */
+typedef struct Elements
+{
+	ArrayType *array;
+	const char *readable;
+	const char *next;
+	const bits8 *nulls;
+	int index;
+
+	/* Where a value with a short header is unpacked, instead of palloc() */
+	union
+	{
+		char bytes[VARHDRSZ + VARATT_SHORT_MAX + FC_SIMD_SLACK];
+		double force_alignment;
+	} unpacked;
+} Elements;
+
+/* Returns false if the server should have this value. */
+static pg_attribute_always_inline bool
+open_array(Elements *elements, Datum value, const ArrayState *state)
+{
+	const char *stored = DatumGetPointer(value);
+	ArrayType *array;
+
+	if (VARATT_IS_SHORT(stored) && !VARATT_IS_EXTERNAL(stored))
+	{
+		array = (ArrayType *) elements->unpacked.bytes;
+		memcpy(VARDATA(array), VARDATA_SHORT(stored),
+			   VARSIZE_SHORT(stored) - VARHDRSZ_SHORT);
+		elements->readable =
+			elements->unpacked.bytes + sizeof(elements->unpacked);
+	}
+	else
+	{
+		array = DatumGetArrayTypeP(value);
+		elements->readable = (char *) array + VARSIZE(array);
+	}
+
+	elements->array = array;
+	elements->next = ARR_DATA_PTR(array);
+	elements->nulls = ARR_NULLBITMAP(array);
+	elements->index = 0;
+	return ARR_ELEMTYPE(array) == state->element_type;
+}
+
+static inline int
+count_elements(ArrayType *array)
+{
+	int count = ARR_NDIM(array) > 0;
+
+	for (int i = 0; i < ARR_NDIM(array); i++)
+		count *= ARR_DIMS(array)[i];
+	return count;
+}
+
+/* Steps to the next element; returns false if it is NULL. */
+static pg_attribute_always_inline bool
+next_element(Elements *elements, const ArrayState *state, Datum *value)
+{
+	const char *next = elements->next;
+	int index = elements->index++;
+
+	CHECK_FOR_INTERRUPTS();
+	if (elements->nulls != NULL && att_isnull(index, elements->nulls))
+		return false;
+
+	*value = fetch_att(next, state->typbyval, state->typlen);
+	next = att_addlength_pointer(next, state->typlen, next);
+	elements->next = (const char *) (((uintptr_t) next + state->align_mask) &
+									 ~state->align_mask);
+	return true;
+}
+
+static inline bool
+is_reserved_element(FcSpan span, const void *arg)
+{
+	return span.len == 0 || (span.len == 4 && (span.data[0] | 0x20) == 'n' &&
+							 pg_strncasecmp(span.data, "NULL", 4) == 0);
+}
+
+static pg_attribute_always_inline void
+write_text_element(FcBuffer *out, Datum value, ArrayState *state,
+				   const char *readable)
+{
+	FcWriter *element = &state->element;
+	FcSpan span;
+
+	if (state->put_is_bare)
+	{
+		char *end = element->methods.put(fc_buffer_reserve(out, FC_PUT_MAX),
+										 value, element);
+
+		if (likely(end != NULL))
+		{
+			fc_buffer_commit(out, end);
+			return;
+		}
+	}
+
+	span = fc_writer_span(element, value);
+	if (element->methods.shape == FC_SHAPE_STRING &&
+		VARATT_IS_4B_U(DatumGetPointer(value)))
+		span.readable = readable; /* it is still inside the array */
+	fc_write_quoted(out, span, element->env->kernels, &state->quoting,
+					is_reserved_element, NULL);
+}
+
+/* Writes one sub-array of the given dimension, as text or JSON. */
+static void
+write_dimension(FcBuffer *out, Elements *elements, ArrayState *state,
+				int dimension)
+{
+	bool json = state->element.syntax == FC_SYNTAX_JSON;
+	bool innermost = dimension == ARR_NDIM(elements->array) - 1;
+	char delimiter = state->delimiter;
+
+	fc_buffer_append_char(out, json ? '[' : '{');
+	for (int left = ARR_DIMS(elements->array)[dimension]; left > 0; left--)
+	{
+		Datum value;
+
+		if (!innermost)
+			write_dimension(out, elements, state, dimension + 1);
+		else if (!next_element(elements, state, &value))
+			fc_buffer_append(out, json ? "null" : "NULL", 4);
+		else if (json)
+			fc_write(out, value, &state->element);
+		else
+			write_text_element(out, value, state, elements->readable);
+		fc_buffer_append_char(out, delimiter);
+	}
+	out->pos[-1] = json ? ']' : '}';
+}
+
+/* Writes "[l:u][l:u]=", unless every dimension starts at 1. */
+static void
+write_bounds(FcBuffer *out, ArrayType *array)
+{
+	const int *lower = ARR_LBOUND(array);
+	bool needed = false;
+	char *dst;
+
+	for (int i = 0; i < ARR_NDIM(array); i++)
+		needed |= lower[i] != 1;
+	if (!needed)
+		return;
+
+	dst = fc_buffer_reserve(out, ARR_NDIM(array) *
+									 sizeof("[-2147483648:-2147483648]"));
+	for (int i = 0; i < ARR_NDIM(array); i++)
+	{
+		*dst++ = '[';
+		dst = fc_put_int32(dst, lower[i]);
+		*dst++ = ':';
+		dst = fc_put_int32(dst, lower[i] + (ARR_DIMS(array)[i] - 1));
+		*dst++ = ']';
+	}
+	*dst++ = '=';
+	fc_buffer_commit(out, dst);
+}
+
+/* Mirrors array_out() and array_to_json_internal(). */
+static void
+write_array(FcBuffer *out, Datum value, FcWriter *writer)
+{
+	bool json = writer->syntax == FC_SYNTAX_JSON;
+	Elements elements;
+
+	if (!open_array(&elements, value, writer->state))
+		fc_write_fallback(out, value, writer);
+	else if (count_elements(elements.array) == 0)
+		fc_buffer_append(out, json ? "[]" : "{}", 2);
+	else
+	{
+		if (!json)
+			write_bounds(out, elements.array);
+		write_dimension(out, &elements, writer->state, 0);
+	}
+}
+
+/* Mirrors array_send(). */
+static void
+send_array(FcBuffer *out, Datum value, FcWriter *writer)
+{
+	ArrayState *state = writer->state;
+	Elements elements;
+
+	/*
+	 * The server raises the error for elements that cannot be sent.  It also
+	 * sets the flag for NULLs in its own way for an expanded array.
+	 */
+	if (!OidIsValid(state->element.function) ||
+		VARATT_IS_EXTERNAL_EXPANDED(DatumGetPointer(value)) ||
+		!open_array(&elements, value, state))
+	{
+		fc_write_fallback(out, value, writer);
+		return;
+	}
+
+	fc_write_be32(out, ARR_NDIM(elements.array));
+	fc_write_be32(out, elements.nulls != NULL);
+	fc_write_be32(out, state->element_type);
+	for (int i = 0; i < ARR_NDIM(elements.array); i++)
+	{
+		fc_write_be32(out, ARR_DIMS(elements.array)[i]);
+		fc_write_be32(out, ARR_LBOUND(elements.array)[i]);
+	}
+
+	for (int left = count_elements(elements.array); left > 0; left--)
+	{
+		if (next_element(&elements, state, &value))
+			fc_write_sized(out, value, &state->element);
+		else
+			fc_write_be32(out, -1);
+	}
+}
+
+static void
+set_up_array(FcWriter *writer)
+{
+	ArrayState *state = palloc(sizeof(ArrayState));
+	char typalign;
+	char delimiter;
+	Oid ignored;
+
+	state->element_type = get_element_type(writer->type);
+	get_type_io_data(state->element_type, IOFunc_output, &state->typlen,
+					 &state->typbyval, &typalign, &delimiter, &ignored,
+					 &ignored);
+	fc_writer_init(&state->element, state->element_type, writer->syntax,
+				   writer->env, writer->depth + 1);
+
+	state->align_mask = att_align_nominal(1, typalign) - 1;
+	state->delimiter = writer->syntax == FC_SYNTAX_JSON ? ',' : delimiter;
+	state->quoting =
+		(FcQuoting){.triggers = {'"', '\\', '{', '}', ' ', delimiter},
+					.quote_controls = true,
+					.quote = '"',
+					.escape = '\\'};
+	state->put_is_bare =
+		writer->syntax == FC_SYNTAX_TEXT &&
+		fc_writer_avoids(&state->element, state->quoting.triggers,
+						 sizeof(state->quoting.triggers));
+	writer->state = state;
+}
+
+const FcType fc_array_types[] = {
+	{
+		F_ARRAY_OUT,
+		.text = {.write = write_array},
+		.binary = {.write = send_array},
+		.json = {.write = write_array},
+		.setup = set_up_array,
+	},
+	{InvalidOid},
+};

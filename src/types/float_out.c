@@ -1,0 +1,209 @@
+/*
+ * float_out.c
+ *		Writers for float4 and float8.
+ *
+ * The server prints the shortest decimal that lies strictly inside a value's
+ * rounding interval, and of those the closest.  Where it uses no exponent, that
+ * decimal can be found by exact integer arithmetic, as follows.
+ *
+ * Let the value be c * 2^-q, and m the least number for which 10^m > 2^q.  In
+ * units of 10^-m the value is c * 5^m / 2^(q-m) and its interval is
+ * 5^m / 2^(q-m) wide, which is between 1 and 10.  So the interval holds at most
+ * one multiple of ten, and if it does, that is the shortest decimal.  If not,
+ * the answer is the nearest whole number, which is always inside.  Neither can
+ * fall on an end of the interval, because 5^m is odd.
+ *
+ * Exact ties, and the lopsided interval around a power of two, are left to the
+ * server's printer, as is everything that needs an exponent.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "common/shortest_dec.h"
+#include "utils/float.h"
+#include "utils/fmgroids.h"
+
+#include "types/decimal_out.h"
+#include "types/integer_out.h"
+
+#define FLOAT_ALPHABET "-+.0123456789e"
+#define FLOAT8_FRACTION_BITS 52
+#define FLOAT4_FRACTION_BITS 23
+
+#ifdef HAVE_INT128
+
+/* Enough for 2^-66, the last place of a float8 near 0.0001. */
+static const uint64 powers_of_five[] = {
+	1,
+	5,
+	25,
+	125,
+	625,
+	3125,
+	15625,
+	78125,
+	390625,
+	1953125,
+	9765625,
+	48828125,
+	244140625,
+	1220703125,
+	6103515625,
+	30517578125,
+	152587890625,
+	762939453125,
+	3814697265625,
+	19073486328125,
+	95367431640625,
+};
+
+static inline uint64
+power_of_ten(int exponent)
+{
+	return powers_of_five[exponent] << exponent;
+}
+
+/* Writes ".ddd" for a fraction of "places" digits, less its trailing zeros. */
+static pg_attribute_always_inline char *
+put_fraction(char *point, uint64 fraction, int places)
+{
+	char *dst = point + 1;
+	uint64 high;
+	uint64 low;
+	int len;
+
+	*point = '.';
+	if (places > 16)
+	{
+		uint64 head = fraction / power_of_ten(16);
+
+		fc_store_word(dst, fc_four_digits[head] >> (20 - places) * 8);
+		dst += places - 16;
+		fraction -= head * power_of_ten(16);
+		if (fraction == 0)
+		{
+			/* A number without a whole part is not zero here. */
+			while (dst[-1] == '0')
+				dst--;
+			return dst;
+		}
+	}
+	else
+		fraction *= power_of_ten(16 - places);
+
+	high = fc_eight_digits(fraction / FC_1E8);
+	low = fc_eight_digits(fraction % FC_1E8);
+	fc_store_word(dst, high);
+	fc_store_word(dst + 8, low);
+
+	len = low != FC_EIGHT_ZEROS ? 8 + fc_significant_digits(low)
+								: fc_significant_digits(high);
+	return dst + len - (len == 0);
+}
+
+/* Writes c * 2^-q, where c has its top bit at position "bits"; may decline. */
+static pg_attribute_always_inline char *
+put_fixed(char *dst, uint64 c, int q, int bits)
+{
+	int places = (q * 1233 >> 12) + 1; /* 1233 / 4096 is about log10(2) */
+	int shift = q - places;
+	uint64 width = powers_of_five[places];
+	uint64 unit = UINT64CONST(1) << shift;
+	uint128 scaled = (uint128) c * width;
+	uint64 floor = (uint64) (scaled >> (shift & 63));
+	uint64 rest = (uint64) scaled & (unit - 1);
+	uint64 last_digit = floor % 10;
+	uint64 above_ten = (last_digit << shift) + rest;
+	bool round_down = 2 * above_ten < width;
+	bool round_up = 2 * (10 * unit - above_ten) < width;
+	uint64 shortened = -(uint64) (round_down | round_up);
+	uint64 nearest = floor + (2 * rest > unit);
+	uint64 ten = floor - last_digit + 10 * (uint64) round_up;
+	uint64 decimal = (ten & shortened) | (nearest & ~shortened);
+
+	/* A whole number inside the interval would be the value itself. */
+	uint64 whole = c >> Min(q, 63);
+
+	if (unlikely((2 * rest | shortened) == unit ||
+				 (c == UINT64CONST(1) << bits && above_ten != 0)))
+		return NULL;
+
+	return put_fraction(fc_put_uint64(dst, whole),
+						decimal - whole * power_of_ten(places), places);
+}
+
+#else
+#define put_fixed(dst, c, q, bits) NULL
+#endif
+
+/*
+ * Writes a finite float, given its magnitude and its encoding, if it is zero or
+ * between 0.0001 and "limit", where the server uses no exponent; may decline.
+ */
+static pg_attribute_always_inline char *
+put_common(char *dst, double value, double limit, uint64 encoded, int bits,
+		   int bias)
+{
+	uint64 top_bit = UINT64CONST(1) << bits;
+	int exponent = (int) (encoded >> bits & (2 * bias + 1));
+
+	dst = fc_put_sign(dst, signbit(value) != 0);
+	value = fabs(value);
+	if (likely(value > 0.00010001 && value < limit))
+		return put_fixed(dst, top_bit | (encoded & (top_bit - 1)),
+						 bias + bits - exponent, bits);
+	if (value != 0)
+		return NULL;
+	*dst = '0';
+	return dst + 1;
+}
+
+static char *
+put_float8(char *dst, Datum datum, FcWriter *writer)
+{
+	float8 value;
+	uint64 encoded = DatumGetUInt64(datum);
+	char *end;
+
+	memcpy(&value, &encoded, sizeof(value));
+	if (unlikely(extra_float_digits <= 0 || !isfinite(value)))
+		return NULL;
+	end = put_common(dst, value, 1e15, encoded, FLOAT8_FRACTION_BITS, 1023);
+	return likely(end != NULL)
+			   ? end
+			   : dst + double_to_shortest_decimal_bufn(value, dst);
+}
+
+static char *
+put_float4(char *dst, Datum datum, FcWriter *writer)
+{
+	float4 value = DatumGetFloat4(datum);
+	char *end;
+
+	if (unlikely(extra_float_digits <= 0 || !isfinite(value)))
+		return NULL;
+	end = put_common(dst, value, 1e6, DatumGetUInt32(datum),
+					 FLOAT4_FRACTION_BITS, 127);
+	return likely(end != NULL)
+			   ? end
+			   : dst + float_to_shortest_decimal_bufn(value, dst);
+}
+
+const FcType fc_float_types[] = {
+	{
+		F_FLOAT8OUT,
+		FC_CLASS_DECIMAL,
+		.text = {put_float8, FLOAT_ALPHABET},
+		.binary = FC_BINARY_WORD64,
+		.json = {put_float8},
+	},
+	{
+		F_FLOAT4OUT,
+		FC_CLASS_DECIMAL,
+		.text = {put_float4, FLOAT_ALPHABET},
+		.binary = FC_BINARY_WORD32,
+		.json = {put_float4},
+	},
+	{InvalidOid},
+};
