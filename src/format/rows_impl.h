@@ -1,0 +1,442 @@
+/*
+ * rows_impl.h
+ *		The row loop.  Include a vec_*.h first.
+ *
+ * There is one loop, encode_row().  Its "style" and "from_tuple" arguments are
+ * constants, so the compiler makes a copy for each combination.  It deforms a
+ * tuple as it goes, keeps the output position in a register, and has the most
+ * common types built in.  Whatever is unusual goes to field.c.
+ */
+#include "utils/memutils.h"
+#include "utils/uuid.h"
+
+#include "format/field.h"
+#include "format/rows.h"
+#include "simd/block_impl.h"
+#include "simd/hex_impl.h"
+#include "types/decimal_out.h"
+#include "types/field_out.h"
+
+/* The row being read. */
+typedef struct Row
+{
+	/* From a tuple */
+	const char *next;
+	const char *readable;
+	const bits8 *present;
+	const HeapTupleHeaderData *tuple;
+
+	/* From values */
+	const Datum *values;
+	const bool *nulls;
+} Row;
+
+FC_VEC_INLINE const char *
+align_up(const char *pointer, uintptr_t mask)
+{
+	return (const char *) (((uintptr_t) pointer + mask) & ~mask);
+}
+
+/* Fetches an attribute of a fixed length, and steps over it. */
+FC_VEC_INLINE Datum
+fetch_fixed(Row *row, const FcStep *step, bool from_tuple, int len, bool byval,
+			uintptr_t align_mask)
+{
+	const char *stored;
+
+	if (!from_tuple)
+		return row->values[step->index];
+	stored = align_up(row->next, align_mask);
+	row->next = stored + len;
+	return fetch_att(stored, byval, len);
+}
+
+#define fetch_2(row, step, from_tuple)                                         \
+	fetch_fixed(row, step, from_tuple, 2, true, ALIGNOF_SHORT - 1)
+#define fetch_4(row, step, from_tuple)                                         \
+	fetch_fixed(row, step, from_tuple, 4, true, ALIGNOF_INT - 1)
+#define fetch_8(row, step, from_tuple)                                         \
+	fetch_fixed(row, step, from_tuple, 8, FLOAT8PASSBYVAL, ALIGNOF_DOUBLE - 1)
+
+FC_VEC_INLINE bool
+is_short_varlena(const char *varlena)
+{
+	return VARATT_IS_1B(varlena) && !VARATT_IS_1B_E(varlena);
+}
+
+/* Fetches a varlena, and its contents too unless it is toasted. */
+FC_VEC_INLINE Datum
+fetch_varlena(Row *row, const FcStep *step, bool from_tuple, FcSpan *span)
+{
+	const char *varlena =
+		from_tuple ? row->next : DatumGetPointer(row->values[step->index]);
+	const char *end;
+
+	if (likely(is_short_varlena(varlena)))
+	{
+		span->data = VARDATA_1B(varlena);
+		end = varlena + VARSIZE_1B(varlena);
+	}
+	else if (VARATT_IS_1B_E(varlena))
+	{
+		span->data = NULL;
+		end = varlena + VARSIZE_EXTERNAL(varlena);
+	}
+	else
+	{
+		/* Only a long header is aligned, and padding never looks like another.
+		 */
+		if (from_tuple)
+			varlena = align_up(varlena, step->align_mask);
+		span->data = VARATT_IS_4B_U(varlena) ? VARDATA_4B(varlena) : NULL;
+		end = varlena + VARSIZE_4B(varlena);
+	}
+
+	span->len = (uintptr_t) end - (uintptr_t) span->data;
+	span->readable = from_tuple ? row->readable : end;
+	row->next = end;
+	return PointerGetDatum(varlena);
+}
+
+FC_VEC_INLINE Datum
+fetch_any(Row *row, const FcStep *step, bool from_tuple)
+{
+	FcSpan span;
+
+	if (!from_tuple || step->len > 0)
+		return fetch_fixed(row, step, from_tuple, step->len, step->byval,
+						   step->align_mask);
+	if (step->len == -1)
+		return fetch_varlena(row, step, from_tuple, &span);
+	return fetch_fixed(row, step, from_tuple, (int) strlen(row->next) + 1,
+					   false, 0);
+}
+
+FC_VEC_INLINE char *
+put_literal(char *dst, FcLiteral literal)
+{
+	memcpy(dst, literal.data, FC_SHORT_COPY);
+	if (unlikely(literal.len > FC_SHORT_COPY))
+		memcpy(dst, literal.data, literal.len);
+	return dst + literal.len;
+}
+
+/* Makes sure of room for "extra" bytes and the rest of the row. */
+FC_VEC_INLINE char *
+make_room(char *dst, size_t extra, const FcLayout *layout, FcBuffer *out)
+{
+	if (likely((size_t) (out->end - dst) >= extra + layout->row_room))
+		return dst;
+	fc_buffer_commit(out, dst);
+	return fc_buffer_reserve(out, extra + layout->row_room);
+}
+
+static pg_noinline char *
+put_field(char *dst, Datum value, const FcStep *step, const FcLayout *layout,
+		  FcBuffer *out)
+{
+	fc_buffer_commit(out, dst);
+	fc_encode_field(layout->encoder, step->column, value, out);
+	return fc_buffer_reserve(out, layout->row_room);
+}
+
+static pg_noinline char *
+put_dirty_string(char *dst, FcSpan span, const FcStep *step,
+				 const FcLayout *layout, FcBuffer *out)
+{
+	fc_buffer_commit(out, dst);
+	fc_encode_string(layout->encoder, step->column, span, out);
+	return fc_buffer_reserve(out, layout->row_room);
+}
+
+FC_VEC_INLINE char *
+put_null(char *dst, const Row *row, const FcStep *step, const FcLayout *layout,
+		 FcBuffer *out, bool from_tuple)
+{
+	FcLiteral null = layout->encoder->null;
+
+	if (from_tuple &&
+		unlikely(step->index >= HeapTupleHeaderGetNatts(row->tuple)))
+	{
+		bool is_null;
+		Datum missing = getmissingattr(layout->desc, step->index + 1, &is_null);
+
+		if (!is_null)
+			return put_field(dst, missing, step, layout, out);
+	}
+	return put_literal(make_room(dst, null.len, layout, out), null);
+}
+
+FC_VEC_INLINE char *
+put_bytes(char *dst, FcSpan span, const FcLayout *layout, FcBuffer *out)
+{
+	dst = fc_put_be32(make_room(dst, span.len, layout, out), span.len);
+	if (span.len <= FC_SHORT_COPY && span.readable - span.data >= FC_SHORT_COPY)
+		memcpy(dst, span.data, FC_SHORT_COPY);
+	else
+		memcpy(dst, span.data, span.len);
+	return dst + span.len;
+}
+
+FC_VEC_INLINE char *
+put_string(char *dst, Datum value, FcSpan span, const FcSuspects *suspects,
+		   const FcStep *step, const FcLayout *layout, FcBuffer *out,
+		   FcRowStyle style)
+{
+	const FcEncoder *encoder = layout->encoder;
+
+	if (unlikely(span.data == NULL))
+		return put_field(dst, value, step, layout, out);
+	if (style == FC_STYLE_BINARY)
+		return unlikely(encoder->env.client_converts)
+				   ? put_field(dst, value, step, layout, out)
+				   : put_bytes(dst, span, layout, out);
+
+	dst = make_room(dst, span.len, layout, out);
+	if (style == FC_STYLE_JSON)
+	{
+		if (!copy_if_clean(dst + 1, span.data, span.len, span.readable,
+						   suspects))
+			return put_field(dst, value, step, layout, out);
+		dst[0] = dst[span.len + 1] = '"';
+		return dst + span.len + 2;
+	}
+
+	if (likely(
+			span.len > 0 && !encoder->wary[(uint8) span.data[0]] &&
+			copy_if_clean(dst, span.data, span.len, span.readable, suspects)))
+		return dst + span.len;
+	return put_dirty_string(dst, span, step, layout, out);
+}
+
+FC_VEC_INLINE char *
+put_uuid(char *dst, Datum value, FcRowStyle style)
+{
+	if (style == FC_STYLE_DELIMITED)
+		return uuid(dst, DatumGetPointer(value));
+	if (style == FC_STYLE_BINARY)
+		return (char *) memcpy(fc_put_be32(dst, UUID_LEN),
+							   DatumGetPointer(value), UUID_LEN) +
+			   UUID_LEN;
+	*dst = '"';
+	dst = uuid(dst + 1, DatumGetPointer(value));
+	*dst = '"';
+	return dst + 1;
+}
+
+FC_VEC_INLINE char *
+put_by_method(char *dst, Datum value, const FcStep *step,
+			  const FcLayout *layout, FcBuffer *out, FcRowStyle style)
+{
+	FcWriter *writer = &step->column->writer;
+	char *start = style == FC_STYLE_BINARY ? dst + sizeof(int32) : dst;
+	char *end = writer->methods.put(start, value, writer);
+
+	if (unlikely(end == NULL))
+		return put_field(dst, value, step, layout, out);
+	if (style == FC_STYLE_BINARY)
+		fc_put_be32(dst, end - start);
+	return end;
+}
+
+/* Mirrors CopyOneRowTo() and heap_deform_tuple(); returns the end of the row.
+ */
+FC_VEC_INLINE char *
+encode_row(char *dst, Row *row, const FcSuspects *suspects,
+		   const FcLayout *layout, FcBuffer *out, FcRowStyle style,
+		   bool from_tuple)
+{
+	const FcEncoder *encoder = layout->encoder;
+	const bool binary = style == FC_STYLE_BINARY;
+	const char delimiter = encoder->delimiter;
+
+	dst = make_room(dst, 0, layout, out);
+	if (binary)
+		dst = fc_put_be16(dst, encoder->ncolumns);
+
+	for (const FcStep *step = layout->steps; step->op != FC_OP_END; step++)
+	{
+		bool is_null = from_tuple
+						   ? !(row->present[step->null_byte] & step->null_bit)
+						   : row->nulls[step->index];
+		FcSpan span;
+		Datum value;
+
+		if (style == FC_STYLE_JSON && step->op != FC_OP_SKIP)
+			dst = put_literal(dst, step->column->key);
+
+		if (unlikely(is_null))
+		{
+			if (step->op == FC_OP_SKIP)
+				continue;
+			dst = put_null(dst, row, step, layout, out, from_tuple);
+		}
+		else
+			switch ((FcOp) step->op)
+			{
+				case FC_OP_INT2:
+					value = fetch_2(row, step, from_tuple);
+					dst = binary ? fc_put_be16(fc_put_be32(dst, 2),
+											   DatumGetUInt16(value))
+								 : fc_put_int32(dst, DatumGetInt16(value));
+					break;
+				case FC_OP_INT4:
+					value = fetch_4(row, step, from_tuple);
+					dst = binary ? fc_put_be32(fc_put_be32(dst, 4),
+											   DatumGetUInt32(value))
+								 : fc_put_int32(dst, DatumGetInt32(value));
+					break;
+				case FC_OP_INT8:
+					value = fetch_8(row, step, from_tuple);
+					dst = binary ? fc_put_be64(fc_put_be32(dst, 8),
+											   DatumGetUInt64(value))
+								 : fc_put_int64(dst, DatumGetInt64(value));
+					break;
+				case FC_OP_UUID:
+					dst = put_uuid(
+						dst,
+						fetch_fixed(row, step, from_tuple, UUID_LEN, false, 0),
+						style);
+					break;
+				case FC_OP_STRING:
+					value = fetch_varlena(row, step, from_tuple, &span);
+					dst = put_string(dst, value, span, suspects, step, layout,
+									 out, style);
+					break;
+				case FC_OP_BYTES:
+					value = fetch_varlena(row, step, from_tuple, &span);
+					dst = binary && span.data != NULL
+							  ? put_bytes(dst, span, layout, out)
+							  : put_field(dst, value, step, layout, out);
+					break;
+				case FC_OP_PUT_4:
+					dst = put_by_method(dst, fetch_4(row, step, from_tuple),
+										step, layout, out, style);
+					break;
+				case FC_OP_PUT_8:
+					dst = put_by_method(dst, fetch_8(row, step, from_tuple),
+										step, layout, out, style);
+					break;
+				case FC_OP_PUT_VARLENA:
+					dst = put_by_method(
+						dst, fetch_varlena(row, step, from_tuple, &span), step,
+						layout, out, style);
+					break;
+				case FC_OP_PUT_OTHER:
+					dst = put_by_method(dst, fetch_any(row, step, from_tuple),
+										step, layout, out, style);
+					break;
+				case FC_OP_FIELD:
+					dst = put_field(dst, fetch_any(row, step, from_tuple), step,
+									layout, out);
+					break;
+				case FC_OP_SKIP:
+					fetch_any(row, step, from_tuple);
+					continue;
+				default:
+					pg_unreachable();
+			}
+
+		if (style == FC_STYLE_DELIMITED)
+			*dst++ = delimiter;
+	}
+
+	if (binary)
+		return dst;
+	if (style == FC_STYLE_DELIMITED)
+		dst -= encoder->ncolumns > 0;
+	memcpy(dst, encoder->row_end.data, 4);
+	return dst + encoder->row_end.len;
+}
+
+/* Records the end of a row; returns whether the batch is now full. */
+FC_VEC_INLINE bool
+end_row(FcBatch *batch, const char *dst)
+{
+	size_t length = dst - batch->bytes.data;
+	bool full = length >= batch->limit;
+
+	if (unlikely(full) &&
+		length - (batch->nrows > 0 ? batch->row_ends[batch->nrows - 1] : 0) >=
+			MaxAllocSize)
+		fc_buffer_too_long();
+	batch->row_ends[batch->nrows++] = length;
+	return full;
+}
+
+FC_VEC_INLINE FcSuspects
+load_suspects(const FcEncoder *encoder)
+{
+	return make_suspects(encoder->suspects[0], encoder->suspects[1],
+						 encoder->suspects[2], encoder->suspects[3]);
+}
+
+FC_VEC_INLINE void
+encode_values(const FcLayout *layout, FcBatch *batch, const Datum *values,
+			  const bool *nulls, FcRowStyle style)
+{
+	FcSuspects suspects = load_suspects(layout->encoder);
+	Row row = {.values = values, .nulls = nulls};
+	char *dst = encode_row(batch->bytes.pos, &row, &suspects, layout,
+						   &batch->bytes, style, false);
+
+	fc_buffer_commit(&batch->bytes, dst);
+	end_row(batch, dst);
+}
+
+FC_VEC_INLINE void
+encode_tuples(const FcLayout *layout, FcBatch *batch, FcTupleRun *run,
+			  FcRowStyle style)
+{
+	FcSuspects suspects = load_suspects(layout->encoder);
+	bits8 short_bitmap[sizeof(fc_no_nulls)];
+	char *dst = batch->bytes.pos;
+	const char *ahead = run->ahead;
+	int next = run->next;
+
+	do
+	{
+		const HeapTupleHeaderData *tuple =
+			(const HeapTupleHeaderData *) (run->base + run->offsets[next++]);
+		Row row = {.next = (const char *) tuple + tuple->t_hoff,
+				   .readable = run->end,
+				   .present = tuple->t_infomask & HEAP_HASNULL ? tuple->t_bits
+															   : fc_no_nulls,
+				   .tuple = tuple};
+
+		if (unlikely(HeapTupleHeaderGetNatts(tuple) < layout->natts))
+			row.present =
+				fc_extend_null_bitmap(short_bitmap, tuple, layout->natts);
+
+		fc_run_prefetch(&ahead, run->lines_per_tuple);
+		dst = encode_row(dst, &row, &suspects, layout, &batch->bytes, style,
+						 true);
+	} while (!end_row(batch, dst) && next < run->count);
+
+	fc_buffer_commit(&batch->bytes, dst);
+	run->ahead = ahead;
+	run->next = next;
+}
+
+#define DEFINE_LOOP(name, style)                                               \
+	static FC_VEC_TARGET void name##_values(                                   \
+		const FcLayout *layout, FcBatch *batch, const Datum *values,           \
+		const bool *nulls)                                                     \
+	{                                                                          \
+		encode_values(layout, batch, values, nulls, style);                    \
+	}                                                                          \
+	static FC_VEC_TARGET void name##_tuples(const FcLayout *layout,            \
+											FcBatch *batch, FcTupleRun *run)   \
+	{                                                                          \
+		encode_tuples(layout, batch, run, style);                              \
+	}
+
+DEFINE_LOOP(delimited, FC_STYLE_DELIMITED)
+DEFINE_LOOP(binary, FC_STYLE_BINARY)
+DEFINE_LOOP(json, FC_STYLE_JSON)
+
+const FcRowLoop FC_VEC_NAME(fc_row_loops)[] = {
+	[FC_STYLE_DELIMITED] = {delimited_values, delimited_tuples},
+	[FC_STYLE_BINARY] = {binary_values, binary_tuples},
+	[FC_STYLE_JSON] = {json_values, json_tuples},
+};
