@@ -8,6 +8,7 @@
 
 #include "api/hook.h"
 #include "base/settings.h"
+#include "format/rows.h"
 #include "simd/simd.h"
 
 PG_MODULE_MAGIC;
@@ -18,6 +19,7 @@ void
 _PG_init(void)
 {
 	fc_simd_init();
+	fc_rows_init();
 	fc_settings_init();
 	fc_hook_init();
 }

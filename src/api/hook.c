@@ -11,6 +11,7 @@
 #include "tcop/utility.h"
 
 #include "api/copy_from.h"
+#include "api/copy_to.h"
 #include "api/hook.h"
 #include "base/last.h"
 #include "base/options.h"
@@ -93,7 +94,8 @@ run_copy(PlannedStmt *pstmt, const char *query_string,
 	pstate = make_parsestate(NULL);
 	pstate->p_sourcetext = query_string;
 	pstate->p_queryEnv = query_env;
-	rows = fc_copy_from(pstate, stmt);
+	rows =
+		stmt->is_from ? fc_copy_from(pstate, stmt) : fc_copy_to(pstate, pstmt);
 	free_parsestate(pstate);
 
 	CommandCounterIncrement();
@@ -112,7 +114,7 @@ process_utility(PlannedStmt *pstmt, const char *query_string,
 	{
 		CopyStmt *stmt = (CopyStmt *) pstmt->utilityStmt;
 
-		refusal = stmt->is_from ? find_refusal(stmt) : &turned_off;
+		refusal = find_refusal(stmt);
 		if (refusal == NULL)
 		{
 			uint64 rows;
