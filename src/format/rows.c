@@ -11,7 +11,7 @@
 #define INITIAL_BYTES 896
 #define INITIAL_ROWS 16
 
-bits8 fc_no_nulls[BITMAPLEN(MaxTupleAttributeNumber)];
+bits8 fc_no_nulls[MaxTupleAttributeNumber / 8 + 1];
 
 void
 fc_rows_init(void)

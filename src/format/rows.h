@@ -147,7 +147,7 @@ extern void fc_encode_tuples(const FcLayout *layout, FcBatch *batch,
 							 FcTupleRun *run);
 
 /* For the row loop: a null bitmap without NULLs, and one for a short tuple. */
-extern bits8 fc_no_nulls[BITMAPLEN(MaxTupleAttributeNumber)];
+extern bits8 fc_no_nulls[MaxTupleAttributeNumber / 8 + 1];
 extern const bits8 *fc_extend_null_bitmap(bits8 *space,
 										  const HeapTupleHeaderData *tuple,
 										  int natts);
