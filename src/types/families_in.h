@@ -11,8 +11,6 @@
 
 #include "port/pg_bswap.h"
 
-#include "compat_readers.h"
-#include "simd/digits.h"
 #include "types/reader.h"
 
 /*
@@ -77,8 +75,8 @@ extern FcRead fc_read_nothing;
 static inline void
 fc_copy_with_slack(char *dst, const char *src, size_t len)
 {
-	if (len <= 32)
-		memcpy(dst, src, 32);
+	if (len <= FC_SHORT_TEXT)
+		memcpy(dst, src, FC_SHORT_TEXT);
 	else
 		memcpy(dst, src, len);
 }

@@ -382,7 +382,7 @@ put_container(char *dst, uint32 header, const FcJsonNode *member,
 
 	dst = data = (char *) (entries + count + count);
 	for (uint32 i = 0; i < count && dst != NULL; i++)
-		dst = put_member(dst, keys[i], entries, i, data, NULL);
+		dst = put_member(dst, keys[i], entries, i, data, keys);
 	for (uint32 i = 0; i < count && dst != NULL; i++)
 		dst = put_member(dst, keys[i] + 1, entries, count + i, data,
 						 keys + count);

@@ -91,6 +91,20 @@ find_entry(Oid type, bool binary)
 	return found;
 }
 
+/* Tells fc_read() what it may do in the read function's stead. */
+static void
+choose_shortcuts(FcReader *reader)
+{
+	FcReadFunction read = reader->read;
+
+	reader->short_integer =
+		read == fc_read_int4 || (read == fc_read_int8 && FLOAT8PASSBYVAL);
+	if (read == fc_read_text || read == fc_read_varchar)
+		reader->short_text = FC_SHORT_TEXT + 1;
+	if (read == fc_read_varchar && reader->typmod >= (int32) VARHDRSZ)
+		reader->short_text = Min(reader->typmod - VARHDRSZ, FC_SHORT_TEXT) + 1;
+}
+
 void
 fc_reader_init(FcReader *reader, Oid type, int32 typmod, bool binary,
 			   FcArena *arena, const FcKernels *kernels)
@@ -112,6 +126,7 @@ fc_reader_init(FcReader *reader, Oid type, int32 typmod, bool binary,
 	{
 		reader->read = binary ? entry->recv : entry->read;
 		reader->read_text = entry->read;
+		choose_shortcuts(reader);
 	}
 }
 

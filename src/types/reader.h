@@ -15,7 +15,8 @@
 
 #include "fmgr.h"
 
-#include "simd/simd.h"
+#include "compat_readers.h"
+#include "simd/digits.h"
 
 /*
  * Where the values of one row live.  A row that outgrows the first block
@@ -28,7 +29,13 @@ typedef struct FcArena
 	char *first_block;
 } FcArena;
 
+/* The memory checkers' builds make it 0, to give each value its own block. */
+#ifndef FC_ARENA_BLOCK_SIZE
 #define FC_ARENA_BLOCK_SIZE ((size_t) 64 * 1024)
+#endif
+
+/* The longest string that is copied without a call. */
+#define FC_SHORT_TEXT 32
 
 typedef struct FcReader FcReader;
 
@@ -39,6 +46,8 @@ typedef bool (*FcReadFunction)(FcReader *reader, const char *src, size_t len,
 struct FcReader
 {
 	FcReadFunction read;	  /* never NULL, but may decline everything */
+	bool short_integer;		  /* fc_read() itself takes up to eight digits */
+	uint32 short_text;		  /* ... and strings below this length */
 	FcReadFunction read_text; /* for binary forms that hold text */
 	FcArena *arena;
 	const FcKernels *kernels;
@@ -98,10 +107,36 @@ extern void fc_reader_init(FcReader *reader, Oid type, int32 typmod,
 						   bool binary, FcArena *arena,
 						   const FcKernels *kernels);
 
-/* Returns false to decline. */
-static inline bool
+/*
+ * Returns false to decline.  Short integers and strings cost less to read than
+ * a call does (the many_ints and short_strings benchmarks).
+ */
+static pg_attribute_always_inline bool
 fc_read(FcReader *reader, const char *src, size_t len, Datum *value)
 {
+	if (len < reader->short_text)
+	{
+		char *dst = fc_arena_alloc(reader->arena, VARHDRSZ + len);
+
+		SET_VARSIZE(dst, VARHDRSZ + len);
+		memcpy(dst + VARHDRSZ, src, FC_SHORT_TEXT);
+		*value = PointerGetDatum(dst);
+		return true;
+	}
+	if (reader->short_integer && len > 0)
+	{
+		uint32 negative = *src == '-';
+		size_t digits = len - negative;
+		uint32 magnitude;
+
+		if (digits - 1 < 8 &&
+			fc_parse_short(src + negative, digits, &magnitude))
+		{
+			*value =
+				Int32GetDatum((int32) ((magnitude ^ -negative) + negative));
+			return true;
+		}
+	}
 	return reader->read(reader, src, len, value);
 }
 
