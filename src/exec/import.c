@@ -169,7 +169,7 @@ fc_import(const FcImportRequest *request, int64 *bytes)
 	if (options->excel)
 	{
 		/* It takes the header to know the columns. */
-		elog(ERROR, "FORMAT excel is not implemented");
+		import->parser = &fc_excel_parser;
 		begin_input(import);
 		fc_core_begin(import);
 	}

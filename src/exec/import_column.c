@@ -7,6 +7,16 @@
 #include "compat_import.h"
 #include "exec/import_state.h"
 
+void
+fc_column_check_default(const FcColumn *column)
+{
+	if (column->default_value == NULL)
+		ereport(ERROR, (errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+						errmsg("unexpected default marker in COPY data"),
+						errdetail("Column \"%s\" has no default value.",
+								  column->name)));
+}
+
 FcText
 fc_column_force(const FcColumn *column, FcText field, FcText null_marker)
 {

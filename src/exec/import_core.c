@@ -40,6 +40,7 @@ typedef struct FcCore
 	ExprState row_reader;
 	ExprState *row_reader_list[1];
 	int first_column[1];
+	size_t values_size;
 	char empty_row[sizeof(int16) + 1];
 #endif
 } FcCore;
@@ -96,7 +97,8 @@ fc_core_report_position(void *arg)
 
 	if (request->name_paths)
 		errcontext("file \"%s\"", (char *) list_nth(request->paths, at.input));
-	if (at.hint != NULL && geterrcode() != ERRCODE_QUERY_CANCELED)
+	if (at.hint != NULL &&
+		ERRCODE_TO_CATEGORY(geterrcode()) == ERRCODE_DATA_EXCEPTION)
 		errhint("%s", at.hint);
 }
 
@@ -207,9 +209,7 @@ compute_row(ExprState *expression, ExprContext *econtext, bool *nulls)
 {
 	FcCore *core = core_of(row_reader, expression);
 	const CopyFromStateData *state = &core->state;
-	int natts = RelationGetNumberOfAttributes(state->rel);
-	Datum *values =
-		(Datum *) ((char *) nulls - MAXALIGN(natts * sizeof(Datum)));
+	Datum *values = (Datum *) ((char *) nulls - core->values_size);
 
 	read_row(core, econtext, values, nulls);
 	if (core->row_found)
@@ -226,6 +226,7 @@ static void
 attach(FcCore *core)
 {
 	CopyFromState cstate = core->cstate;
+	int natts = RelationGetNumberOfAttributes(cstate->rel);
 
 	cstate->opts.binary = true;
 	cstate->attnumlist = NIL;
@@ -233,11 +234,12 @@ attach(FcCore *core)
 	cstate->raw_buf = core->empty_row;
 	cstate->raw_buf_index = cstate->raw_buf_len = 0;
 
+	core->values_size = MAXALIGN(natts * sizeof(Datum));
 	core->row_reader.evalfunc = compute_row;
 	core->row_reader_list[0] = &core->row_reader;
 	cstate->defexprs = core->row_reader_list;
 	cstate->defmap = core->first_column;
-	cstate->num_defaults = RelationGetNumberOfAttributes(cstate->rel) > 0;
+	cstate->num_defaults = natts > 0;
 }
 
 #endif

@@ -22,13 +22,6 @@
 
 typedef struct FcImport FcImport;
 
-/* A string that need not be NUL-terminated. */
-typedef struct FcText
-{
-	const char *data; /* NULL for none, or for SQL's NULL */
-	size_t len;
-} FcText;
-
 /* Where the parser is, for the context of errors. */
 typedef struct FcPosition
 {
@@ -37,7 +30,7 @@ typedef struct FcPosition
 	FcText text; /* of the line, once it is whole */
 	const char *column;
 	FcText value;
-	const char *hint; /* to add to an error that has none of its own */
+	const char *hint; /* for errors about the data */
 } FcPosition;
 
 /* A column that the input fills. */
@@ -164,6 +157,9 @@ extern void fc_core_skip_row(FcImport *import);
 
 /* import_column.c */
 
+/* Fails if a field asks for a default that the column does not have. */
+extern void fc_column_check_default(const FcColumn *column);
+
 /* Applies FORCE_NULL and FORCE_NOT_NULL. */
 extern FcText fc_column_force(const FcColumn *column, FcText field,
 							  FcText null_marker);
@@ -208,14 +204,14 @@ fc_marker_matches(const FcMarker *marker, FcRawField field)
 /* The value of a field, in place or else in the current row's memory. */
 static inline FcText
 fc_import_value(FcImport *import, const FcSplitter *splitter, FcRawField field,
-				bool is_csv, bool *unchecked)
+				bool *unchecked)
 {
 	char *start;
 	size_t len;
 
 	if (likely(!field.escaped))
 	{
-		if (is_csv)
+		if (splitter->dialect.syntax != FC_SYNTAX_TEXT)
 			fc_field_strip_quotes(&field, splitter->dialect.quote);
 		return (FcText){field.text, field.len};
 	}

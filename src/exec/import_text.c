@@ -26,7 +26,7 @@ typedef struct TextParser
 	bool can_split;
 	FcMarker null_marker;
 	FcMarker default_marker; /* has no text without the DEFAULT option */
-	int nplain;				 /* leading columns that are plain */
+	FcColumn *plain_end;	 /* of the leading columns that are plain */
 	Field *fields;			 /* one for each column */
 
 	bool has_core_line; /* the row that was found is this one */
@@ -54,12 +54,13 @@ create_parser(FcImport *import)
 	parser->fields = palloc(import->ncolumns * sizeof(Field));
 
 	fc_marker_init(&parser->null_marker, options->null_print);
+	parser->plain_end = import->columns;
 	if (default_marker != NULL)
 		fc_marker_init(&parser->default_marker, default_marker);
 	else
-		while (parser->nplain < import->ncolumns &&
-			   import->columns[parser->nplain].plain)
-			parser->nplain++;
+		while (parser->plain_end < import->columns + import->ncolumns &&
+			   parser->plain_end->plain)
+			parser->plain_end++;
 	return parser;
 }
 
@@ -79,9 +80,7 @@ begin_input(FcImport *import)
 static inline bool
 may_be_csv_marker(const FcSplitter *splitter)
 {
-	const char *text = splitter->text + splitter->taken.next;
-
-	return memcmp(text, "\\.", 2) == 0;
+	return memcmp(fc_splitter_position(splitter), "\\.", 2) == 0;
 }
 
 /* Gets a whole line from the splitter, unless it is one for core. */
@@ -179,19 +178,14 @@ decode_field(FcImport *import, TextParser *parser, FcRawField raw, int number)
 	if (fc_marker_matches(&parser->null_marker, raw))
 		return field;
 
-	field.value =
-		fc_import_value(import, splitter, raw,
-						splitter->dialect.syntax == FC_SYNTAX_CSV, &unchecked);
+	field.value = fc_import_value(import, splitter, raw, &unchecked);
 	field.is_default = parser->default_marker.text.data != NULL &&
 					   number < import->ncolumns &&
 					   fc_marker_matches(&parser->default_marker, raw);
 
-	if (field.is_default && import->columns[number].default_value == NULL)
-		ereport(ERROR, (errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
-						errmsg("unexpected default marker in COPY data"),
-						errdetail("Column \"%s\" has no default value.",
-								  import->columns[number].name)));
-	if (unchecked && !field.is_default)
+	if (field.is_default)
+		fc_column_check_default(&import->columns[number]);
+	else if (unchecked)
 		pg_verifymbstr(field.value.data, (int) field.value.len, false);
 	return field;
 }
@@ -234,11 +228,15 @@ convert_fields(FcImport *import, int first, int nfields, Datum *values,
 
 /* Splits the rest of a line before converting any of it, as core does. */
 static pg_noinline void
-read_rest(FcImport *import, FcLine line, int first, Datum *values, bool *nulls)
+read_rest(FcImport *import, int first, Datum *values, bool *nulls)
 {
 	TextParser *parser = import->parser_state;
-	int nfields = first;
+	FcLine line;
+	int nfields;
 
+	fc_splitter_peek(parser->splitter, &line);
+	for (nfields = 0; nfields < first; nfields++)
+		fc_line_shift(&line);
 	for (; line.nfields > 0; nfields++)
 	{
 		Field field =
@@ -270,6 +268,18 @@ read_core_line(FcImport *import, Datum *values, bool *nulls)
 	convert_fields(import, 0, line->nfields, values, nulls);
 }
 
+static pg_noinline bool
+read_escaped(FcImport *import, FcColumn *column, const char *text, size_t len,
+			 Datum *value)
+{
+	const TextParser *parser = import->parser_state;
+	bool unchecked = false;
+	FcText field = fc_import_value(import, parser->splitter,
+								   (FcRawField){text, len, true}, &unchecked);
+
+	return !unchecked && fc_read(&column->reader, field.data, field.len, value);
+}
+
 /*
  * Readers neither fail nor have effects, so they can run while the line is
  * being split.  The first field that needs more ends that.
@@ -279,9 +289,7 @@ read_row(FcImport *import, Datum *values, bool *nulls, bool is_csv)
 {
 	TextParser *parser = import->parser_state;
 	FcSplitter *splitter = parser->splitter;
-	const FcMarker null_marker = parser->null_marker;
 	FcColumn *column = import->columns;
-	FcColumn *last_plain = column + parser->nplain;
 	FcLine line;
 
 	if (unlikely(parser->has_core_line))
@@ -290,37 +298,36 @@ read_row(FcImport *import, Datum *values, bool *nulls, bool is_csv)
 		return false;
 	}
 
-	fc_splitter_take(splitter, &line);
+	fc_splitter_peek(splitter, &line);
 	import->at.line += 1 + line.breaks;
 	import->at.text = (FcText){line.text + line.start, fc_line_length(&line)};
 
-	/* A skipped row's column leaves the context in read_rest() alone. */
-	if (unlikely(line.nfields != import->ncolumns || import->at.column))
-		last_plain = column;
-
-	for (; column < last_plain; column++)
-	{
-		FcLine rest = line;
-		FcRawField raw = fc_line_shift(&rest);
-
-		if (!fc_marker_matches(&null_marker, raw))
+	/* Only read_rest() takes a skipped row's column out of the context. */
+	if (likely(line.nfields == import->ncolumns && import->at.column == NULL))
+		for (; column < parser->plain_end; column++)
 		{
-			bool unchecked = false;
-			FcText field =
-				fc_import_value(import, splitter, raw, is_csv, &unchecked);
+			FcRawField raw = fc_line_shift(&line);
+			Datum *value = &values[column->index];
 
-			if (unlikely(unchecked ||
-						 !fc_read(&column->reader, field.data, field.len,
-								  &values[column->index])))
-				break;
+			if (fc_marker_matches(&parser->null_marker, raw))
+				continue;
 			nulls[column->index] = false;
+			if (unlikely(raw.escaped))
+			{
+				if (!read_escaped(import, column, raw.text, raw.len, value))
+					break;
+				continue;
+			}
+			if (is_csv)
+				fc_field_strip_quotes(&raw, splitter->dialect.quote);
+			if (unlikely(!fc_read(&column->reader, raw.text, raw.len, value)))
+				break;
 		}
-		line = rest;
-	}
-	if (unlikely(line.nfields > 0))
-		read_rest(import, line, (int) (column - import->columns), values,
-				  nulls);
 
+	if (unlikely(column < import->columns + import->ncolumns))
+		read_rest(import, (int) (column - import->columns), values, nulls);
+
+	fc_splitter_skip(splitter);
 	return fc_splitter_has_line(splitter) &&
 		   !(is_csv && may_be_csv_marker(splitter));
 }

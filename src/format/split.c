@@ -10,7 +10,7 @@ void
 fc_splitter_reset(FcSplitter *splitter)
 {
 	splitter->ntaken = 0;
-	splitter->taken = (FcLineEnd){0};
+	splitter->scan.lines[0] = (FcLineEnd){0};
 	memset(&splitter->scan, 0, offsetof(FcScan, ends));
 	splitter->scan.carry.starts_field = 1;
 	splitter->scan.carry.before_field = 1;
@@ -23,16 +23,16 @@ fc_splitter_keep_first(FcSplitter *splitter)
 
 	fc_splitter_reset(splitter);
 	scan->nlines = 1;
-	scan->nfields = scan->lines[0].nfields;
-	scan->breaks = scan->lines[0].breaks;
-	scan->scanned = scan->lines[0].next;
+	scan->nfields = scan->lines[1].nfields;
+	scan->breaks = scan->lines[1].breaks;
+	scan->scanned = scan->lines[1].next;
 }
 
 size_t
 fc_splitter_release(FcSplitter *splitter)
 {
 	FcScan *scan = &splitter->scan;
-	FcLineEnd taken = splitter->taken;
+	FcLineEnd taken = scan->lines[splitter->ntaken];
 
 	if (splitter->ntaken == 0)
 		return 0;
@@ -46,7 +46,6 @@ fc_splitter_release(FcSplitter *splitter)
 		scan->ends[i] = scan->ends[taken.nfields + i] - taken.next;
 
 	splitter->ntaken = 0;
-	splitter->taken = (FcLineEnd){0};
 	return taken.next;
 }
 
@@ -67,6 +66,18 @@ fc_splitter_scan(FcSplitter *splitter, const char *text, size_t len)
 		len--;
 	if (!splitter->scan.irregular && splitter->scan.scanned < len)
 		splitter->kernels->scan(&splitter->scan, &splitter->dialect, text, len);
+}
+
+const char *
+fc_splitter_unfinished(const FcSplitter *splitter, size_t *nfields)
+{
+	const FcScan *scan = &splitter->scan;
+
+	*nfields = scan->nfields;
+	if (scan->nfields == 0)
+		return splitter->text;
+	return splitter->text +
+		   (scan->ends[scan->nfields - 1] & ~FC_FIELD_ESCAPED) + 1;
 }
 
 char *

@@ -24,7 +24,6 @@ typedef struct FcSplitter
 	FcDialect dialect;
 	const char *text;
 	uint32_t ntaken; /* lines */
-	FcLineEnd taken; /* the last of them */
 	FcScan scan;
 } FcSplitter;
 
@@ -37,6 +36,13 @@ typedef struct FcLine
 	uint32_t nfields;
 	uint32_t breaks;
 } FcLine;
+
+/* A string that need not be NUL-terminated. */
+typedef struct FcText
+{
+	const char *data; /* NULL for none, or for SQL's NULL */
+	size_t len;
+} FcText;
 
 /* A field as it is written. */
 typedef struct FcRawField
@@ -78,23 +84,43 @@ fc_splitter_stopped(const FcSplitter *splitter)
 	return splitter->scan.irregular;
 }
 
+/* The start of the next line, whole or not. */
+static inline const char *
+fc_splitter_position(const FcSplitter *splitter)
+{
+	return splitter->text + splitter->scan.lines[splitter->ntaken].next;
+}
+
+/*
+ * After a release and a scan that found no line: the start of the field that it
+ * is in, and the number of fields before that.
+ */
+extern const char *fc_splitter_unfinished(const FcSplitter *splitter,
+										  size_t *nfields);
+
 static inline void
 fc_splitter_peek(const FcSplitter *splitter, FcLine *line)
 {
-	const FcLineEnd *end = &splitter->scan.lines[splitter->ntaken];
+	const FcLineEnd *before = &splitter->scan.lines[splitter->ntaken];
 
 	line->text = splitter->text;
-	line->ends = splitter->scan.ends + splitter->taken.nfields;
-	line->start = splitter->taken.next;
-	line->nfields = end->nfields - splitter->taken.nfields;
-	line->breaks = end->breaks - splitter->taken.breaks;
+	line->ends = splitter->scan.ends + before->nfields;
+	line->start = before->next;
+	line->nfields = before[1].nfields - before->nfields;
+	line->breaks = before[1].breaks - before->breaks;
+}
+
+static inline void
+fc_splitter_skip(FcSplitter *splitter)
+{
+	splitter->ntaken++;
 }
 
 static inline void
 fc_splitter_take(FcSplitter *splitter, FcLine *line)
 {
 	fc_splitter_peek(splitter, line);
-	splitter->taken = splitter->scan.lines[splitter->ntaken++];
+	fc_splitter_skip(splitter);
 }
 
 /* Without its newline. */

@@ -86,7 +86,7 @@ typedef struct FcScan
 
 	/* Each array has room for the overshoot of one block. */
 	uint32_t ends[FC_SCAN_MAX_FIELDS + 72]; /* offsets of separators */
-	FcLineEnd lines[FC_SCAN_BATCH + 72];
+	FcLineEnd lines[FC_SCAN_BATCH + 72];	/* from 1; the first is zero */
 } FcScan;
 
 typedef struct FcClassifyKernels

@@ -267,7 +267,7 @@ scan_block(FcScan *scan, Progress *at, const char *text, int n,
 
 	for (; line_ends != 0; line_ends &= line_ends - 1)
 	{
-		FcLineEnd *line = &scan->lines[at->nlines++];
+		FcLineEnd *line = &scan->lines[++at->nlines];
 		uint64_t before = below_lowest(line_ends);
 		int bit = __builtin_ctzll(line_ends);
 
@@ -312,7 +312,7 @@ scan_variant(FcScan *scan, FcDialect dialect, const char *text, size_t len,
 	}
 
 	/* Never stop in the middle of a line's ending. */
-	if (at.nlines > 0 && scan->lines[at.nlines - 1].next > at.scanned)
+	if (scan->lines[at.nlines].next > at.scanned)
 	{
 		at.scanned++;
 		at.carry.after_cr = 0;

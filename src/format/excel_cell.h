@@ -1,0 +1,50 @@
+/*
+ * excel_cell.h
+ *		Respelling a spreadsheet's numbers and dates for the server.
+ */
+#ifndef FC_EXCEL_CELL_H
+#define FC_EXCEL_CELL_H
+
+#include "base/options.h"
+#include "format/split.h"
+
+typedef enum FcCellKind
+{
+	FC_CELL_VERBATIM, /* text, and types in which spaces or '' may matter */
+	FC_CELL_TRIMMED,
+	FC_CELL_INTEGER,
+	FC_CELL_NUMBER,
+	FC_CELL_MONEY,
+	FC_CELL_DATE, /* with or without a time */
+} FcCellKind;
+
+/* Why a cell cannot be read. */
+typedef struct FcCellProblem
+{
+	bool ambiguous; /* an option would settle it; else the cell is wrong */
+	const char *detail;
+	const char *hint;
+} FcCellProblem;
+
+extern FcCellKind fc_cell_kind(Oid type);
+
+/* Removes spaces, tabs and no-break spaces from both ends. */
+extern FcText fc_cell_trim(FcText cell);
+
+/* Removes the apostrophe that keeps a spreadsheet from seeing a formula. */
+extern FcText fc_cell_unguard(FcText cell);
+
+/* How much longer than the cell its respelling may be. */
+#define FC_CELL_GROWTH 8
+
+/*
+ * Writes a trimmed number or date to dst in a spelling that no setting of the
+ * server can change the meaning of, and makes *cell point there.  Leaves what
+ * is no number or date at all for the server to refuse.  Returns NULL, or else
+ * the problem.
+ */
+extern const FcCellProblem *fc_cell_respell(FcText *cell, char *dst,
+											FcCellKind kind,
+											const FcOptions *options);
+
+#endif /* FC_EXCEL_CELL_H */
