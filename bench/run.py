@@ -17,6 +17,7 @@ from pathlib import Path
 
 import chart
 import export_sections
+import import_sections
 import shipping_sections
 from growth_section import growth
 from harness import TABLES, Bench
@@ -26,6 +27,7 @@ from server import ROOT, Server
 USUAL: list[Callable[[Bench], None]] = [
     *export_sections.SECTIONS,
     *shipping_sections.SECTIONS,
+    *import_sections.SECTIONS,
 ]
 SECTIONS = {section.__name__: section for section in [*USUAL, growth]}
 

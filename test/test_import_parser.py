@@ -8,7 +8,7 @@ import pytest
 from support.compare import literal, outcome, same, same_error, with_core
 from support.environment import VERSION
 
-ROWS = "SELECT t::text FROM t ORDER BY 1"
+ROWS = "SELECT ROW(t.*)::text FROM t ORDER BY 1"
 
 TEXT_CORNERS = [
     b"", b"\n", b"a\tb", b"a\tb\n\n", b"a\tb\tc\n", b"a\n", b"\\N\t\\\\N\n",
@@ -138,6 +138,13 @@ def test_input_larger_than_the_buffers(wire, kernel, files, options):
     same(wire, sql, after="SELECT md5(string_agg(t::text, '' ORDER BY n)) FROM t")
     error = same_error(wire, sql, before="ALTER TABLE t ADD CHECK (n < 8999)").error
     assert "line" in error["W"]
+
+
+def test_error_after_a_row_whose_memory_is_gone(wire):
+    wire.run("CREATE DOMAIN d AS text; CREATE TABLE t (a text, b d)")
+    large = b"a\t" + b"x\\n" * 2**24 + b"\n"
+    error = same_error(wire, "COPY t FROM STDIN WHERE false", copy_in=large + b"\r").error
+    assert error["W"] == "COPY t, line 2"
 
 
 def test_far_too_many_fields(wire):

@@ -9,6 +9,7 @@
 #include "access/sysattr.h"
 #include "access/table.h"
 #include "access/xact.h"
+#include "catalog/namespace.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
@@ -17,6 +18,7 @@
 #include "parser/parse_expr.h"
 #include "parser/parse_relation.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/rls.h"
@@ -133,6 +135,20 @@ is_directory(const char *path)
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+/* An OID must reach no table that its name would not. */
+static Relation
+open_target(Oid target)
+{
+	Relation table = try_table_open(target, RowExclusiveLock);
+
+	if (table == NULL)
+		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_TABLE),
+						errmsg("relation with OID %u does not exist", target)));
+	LookupExplicitNamespace(get_namespace_name(RelationGetNamespace(table)),
+							false);
+	return table;
+}
+
 static uint64
 load_path(Oid target, char *path, List *options)
 {
@@ -141,7 +157,7 @@ load_path(Oid target, char *path, List *options)
 	FcImportRequest request;
 
 	fc_check_file_privilege(pstate, &stmt);
-	request = prepare(pstate, &stmt, table_open(target, RowExclusiveLock));
+	request = prepare(pstate, &stmt, open_target(target));
 	if (is_directory(path))
 	{
 		request.paths = fc_parts_list(path);

@@ -92,7 +92,7 @@ fc_core_report_position(void *arg)
 	view.line_buf.data = shown(at.text);
 	view.line_buf_valid = at.text.data != NULL;
 	view.cur_attname = at.column;
-	view.cur_attval = shown(at.value);
+	view.cur_attval = at.column ? shown(at.value) : NULL;
 	CopyFromErrorCallback(&view);
 
 	if (request->name_paths)

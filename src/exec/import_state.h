@@ -29,7 +29,7 @@ typedef struct FcPosition
 	uint64 line;
 	FcText text; /* of the line, once it is whole */
 	const char *column;
-	FcText value;
+	FcText value;	  /* of that column; stale without one */
 	const char *hint; /* for errors about the data */
 } FcPosition;
 
