@@ -3,6 +3,8 @@
 import itertools
 from collections import namedtuple
 
+BINARY_HEADER = 19  # bytes
+
 Last = namedtuple("Last", "engine reason simd workers rows bytes")
 
 

@@ -1,0 +1,191 @@
+"""Exports that fail or are abandoned leave nothing behind."""
+
+import pytest
+
+from support.compare import last, literal, refused, same, same_error
+from support.resources import (MB, context_bytes, create_bulky_table, descriptors, memory,
+                               pins, wait_until_gone, wait_until_waiting)
+
+ENDLESS = "SELECT generate_series(1, 1e15::int8)"
+FAILING = "SELECT s, 1 / (id - 100) FROM t"
+
+
+@pytest.fixture(autouse=True)
+def no_leaks(wire):
+    """A table that is 40 MB as text.  The test must release what it takes."""
+    create_bulky_table(wire, "t", 2000, 20000)
+    wire.run("INSERT INTO t VALUES (0, '表')")
+    before = descriptors(wire)
+    yield
+    assert descriptors(wire) == before
+    assert pins(wire, "t") == 0
+    assert not wire.run("SELECT FROM pg_stat_progress_copy").rows
+    same(wire, "COPY t (id) TO STDOUT")
+
+
+@pytest.mark.parametrize("sql", [
+    f"COPY ({ENDLESS}) TO '/dev/null'",
+    f"COPY ({ENDLESS}) TO PROGRAM 'cat >/dev/null'",
+    "COPY (SELECT pg_sleep(300)) TO STDOUT",
+    "COPY (SELECT FROM t WHERE pg_sleep(300) IS NULL) TO STDOUT",
+    f"SELECT fastcopy_to('{ENDLESS}', '/dev/null')",
+    f"SELECT count(*) FROM (SELECT fastcopy_stream('{ENDLESS}', '')) s",
+])
+def test_timeout(wire, sql):
+    assert wire.query(f"SET LOCAL statement_timeout = 50; {sql}").sqlstate == "57014"
+
+
+def test_timeout_at_any_stage(wire, files):
+    """Either the whole export or a clean error, whenever the timer fires."""
+    states = set()
+    for limit in 1, 2, 3, 5, 8, 13, 21, 34, 0:
+        wire.run(f"BEGIN; SET LOCAL statement_timeout = {limit}")
+        reply = wire.query(f"SELECT rows FROM fastcopy_to('TABLE t', '{files}/{limit}')")
+        while wire.query("ROLLBACK").error:
+            pass
+        states.add(reply.sqlstate)
+        assert reply.error or reply.rows == [("2001",)]
+    assert states == {"57014", None}
+    assert len({path.stat().st_size for path in files.iterdir()}) == 1
+
+
+def test_cancel_behind_a_stalled_client(wire, connect_wire):
+    observer = connect_wire()
+    wire.send_query("COPY t TO STDOUT")
+    wait_until_waiting(observer, wire.pid, "ClientWrite")
+    observer.run(f"SELECT pg_cancel_backend({wire.pid})")
+    reply = wire.finish()
+    assert reply.sqlstate == "57014"
+    assert 0 < len(reply.chunks) < 500
+    assert reply.chunks == [b"%d\t%s\n" % (i + 1, b"x" * 20000)
+                            for i in range(len(reply.chunks))]
+
+
+@pytest.mark.parametrize("source", ["t", f"({ENDLESS})"])
+@pytest.mark.parametrize("end", ["disconnect", "terminate"])
+def test_stalled_client_goes_away(wire, connect_wire, source, end):
+    copier = connect_wire()
+    copier.send_query(f"COPY {source} TO STDOUT")
+    wait_until_waiting(wire, copier.pid, "ClientWrite")
+    if end == "disconnect":
+        copier.close()
+    else:
+        wire.run(f"SELECT pg_terminate_backend({copier.pid})")
+    wait_until_gone(wire, copier.pid)
+
+
+@pytest.mark.parametrize("target", [
+    "'/dev/full'", "PROGRAM 'exit 3'", "PROGRAM 'exit 0'", "PROGRAM 'head -c 9 >/dev/null'",
+    "PROGRAM 'cat >/dev/null; exit 1'", "PROGRAM 'kill $$'", "PROGRAM '/nowhere 2>&-'"])
+def test_failing_target(wire, target):
+    for source in "t", "(TABLE t LIMIT 100)":
+        same_error(wire, f"COPY {source} TO {target}")
+
+
+@pytest.mark.parametrize("statement, sqlstate", [
+    (f"COPY ({FAILING}) TO '/dev/null'", "22012"),
+    ("COPY t (s) TO '/dev/full'", "53100"),
+    ("COPY (SELECT s FROM t WHERE id < 3) TO '/dev/null' (ENCODING 'LATIN1')", "22P05"),
+    (f"PERFORM fastcopy_to('{FAILING}', '{{}}/out')", "22012"),
+    (f"PERFORM fastcopy_to('{FAILING}', '{{}}/out.zst')", "22012"),
+    (f"PERFORM fastcopy_stream('{FAILING}', '')", "22012"),
+    ("PERFORM fastcopy_csv(ROW(1), 'nonsense')", "42601"),
+    ("COPY t (id) TO '{}/absent/out'", "58P01"),
+    ("COPY t (id) TO '/dev/null'; PERFORM fastcopy_to('SELECT 1', '/dev/null');"
+     " PERFORM fastcopy_stream('TABLE t', '') LIMIT 1", "22012"),
+])
+def test_errors_caught_in_a_loop(wire, files, statement, sqlstate):
+    def loop(times):
+        wire.run(f"""DO $$ BEGIN FOR i IN 1..{times} LOOP BEGIN
+                         {statement.format(files)};
+                     EXCEPTION WHEN SQLSTATE '{sqlstate}' THEN END; END LOOP; END $$""")
+        return context_bytes(wire), memory(wire.pid, "RssAnon")
+
+    wire.run("BEGIN")
+    before, after = loop(10), loop(100)
+    assert pins(wire, "t") == 0
+    wire.run("COMMIT")
+    assert after[0] - before[0] < MB / 4
+    assert after[1] - before[1] < 8 * MB
+    assert not list(files.iterdir())
+
+
+@pytest.mark.parametrize("query", ["TABLE t", "TABLE t LIMIT 2000"])
+@pytest.mark.parametrize("end", [
+    "CLOSE c; COMMIT", "COMMIT", "ROLLBACK", "ROLLBACK TO before; COMMIT",
+    "SAVEPOINT s; FETCH 1 FROM c; ROLLBACK TO s; FETCH 1 FROM c; COMMIT",
+    "SAVEPOINT s; FETCH 1 FROM c; RELEASE s; FETCH 1 FROM c; COMMIT"])
+def test_abandoned_stream(wire, query, end):
+    wire.run(f"""BEGIN; SAVEPOINT before;
+                 DECLARE c CURSOR FOR SELECT length(fastcopy_stream('{query}', ''))""")
+    assert int(wire.value("FETCH 1 FROM c")) < 20 * MB
+    assert not wire.run(end).notices
+
+
+def test_stream_first_fetched_in_a_savepoint(wire):
+    wire.run("""BEGIN; DECLARE c CURSOR FOR SELECT length(fastcopy_stream('TABLE t', ''));
+                SAVEPOINT s""")
+    first = int(wire.value("FETCH 1 FROM c"))
+    wire.run("ROLLBACK TO s")
+    rest = wire.query("FETCH ALL FROM c")
+    wire.run("ROLLBACK")
+    assert first + sum(int(size) for (size,) in rest.rows) == len(
+        wire.run("COPY t TO STDOUT").data) or rest.sqlstate in ("34000", "55000", "24000")
+
+
+def test_stream_in_a_held_cursor(wire):
+    wire.run("""BEGIN; DECLARE c CURSOR WITH HOLD FOR
+                SELECT length(fastcopy_stream('SELECT left(s, 999) FROM t', ''))""")
+    sizes = wire.run("FETCH 1 FROM c").rows + wire.run("COMMIT; FETCH ALL FROM c").rows
+    wire.run("CLOSE c")
+    assert sum(int(size) for (size,) in sizes) == 2000 * 1000 + len("表\n".encode())
+
+
+def test_table_cannot_change_under_an_open_stream(wire):
+    for ddl in "DROP TABLE t", "TRUNCATE t", "ALTER TABLE t ALTER id TYPE text":
+        wire.run("""BEGIN; DECLARE c CURSOR FOR SELECT length(fastcopy_stream('TABLE t', ''));
+                    FETCH 1 FROM c""")
+        refused(wire, ddl, "55006", "active queries")
+        wire.run("ROLLBACK")
+
+
+def test_type_changes_between_calls(wire):
+    wire.run("""CREATE TYPE pair AS (a int, b int); CREATE TYPE e AS ENUM ('old');
+        CREATE FUNCTION lines() RETURNS SETOF text LANGUAGE plpgsql AS $$
+        DECLARE r record;
+        BEGIN
+            FOR i IN 1..2 LOOP
+                EXECUTE format('SELECT %L::pair p, enum_first(NULL::e) e',
+                               (ARRAY['(1,2)', '(1,x,y)'])[i]) INTO r;
+                RETURN NEXT fastcopy_csv(r);
+                EXIT WHEN i = 2;
+                ALTER TYPE pair ALTER ATTRIBUTE b TYPE text, ADD ATTRIBUTE c text;
+                ALTER TYPE e RENAME VALUE 'old' TO 'new';
+            END LOOP;
+        END $$""")
+    assert wire.run("SELECT lines()").rows == [('"(1,2)",old',), ('"(1,x,y)",new',)]
+
+
+def test_nested_exports(wire, files):
+    inner = "SELECT fastcopy_csv(ROW(s)) FROM fastcopy_stream('SELECT 7', '') s"
+    wire.run(f"""CREATE FUNCTION nested(i int) RETURNS int LANGUAGE plpgsql AS $f$
+        BEGIN
+            RAISE NOTICE 'before';
+            COPY t (id) TO '{files}/copy';
+            PERFORM fastcopy_to({literal(inner)}, '{files}/' || i);
+            BEGIN COPY ({FAILING}) TO '/dev/null';
+            EXCEPTION WHEN division_by_zero THEN RAISE NOTICE 'caught'; END;
+            RETURN i;
+        END $f$""")
+    reply = same(wire, "COPY (SELECT nested(id) FROM t WHERE id IN (1, 2, 3)) TO STDOUT")
+    assert reply.data == b"1\n2\n3\n"
+    assert last(wire).rows == 3
+    assert (files / "3").read_text() == "\\\\x370a\n"
+    assert len((files / "copy").read_text().split()) == 2001
+
+
+def test_endless_recursion(wire):
+    wire.run("""CREATE FUNCTION again() RETURNS bytea LANGUAGE sql
+                AS $$ SELECT fastcopy_stream('SELECT again()', '') $$;
+                SET max_stack_depth = '300kB'""")
+    refused(wire, "SELECT again()", "54001", "stack depth")
