@@ -184,6 +184,16 @@ fc_compat_count_tuples_read(Relation rel, int count)
 #endif
 }
 
+static inline bool
+fc_compat_pin_if_holds(Relation rel, BlockNumber block, Buffer buffer)
+{
+#if PG_VERSION_NUM < 160000
+	return ReadRecentBuffer(rel->rd_node, MAIN_FORKNUM, block, buffer);
+#else
+	return ReadRecentBuffer(rel->rd_locator, MAIN_FORKNUM, block, buffer);
+#endif
+}
+
 /* Version 17 dropped old_snapshot_threshold, and added read streams. */
 #if PG_VERSION_NUM < 170000
 struct ReadStream;

@@ -9,22 +9,31 @@
 #include "postgres.h"
 
 #include "access/heapam.h"
+#include "executor/instrument.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/predicate.h"
 
 #include "exec/pages.h"
 
+/*
+ * A table that was read into free buffers lies in them in block order.  After
+ * this many such blocks in a row, and no read, we expect it to go on so.
+ */
+#define STREAK_TO_GUESS 32
+
 static BlockNumber
 request_block(struct ReadStream *stream, void *arg, void *per_buffer_data)
 {
 	FcPages *pages = arg;
 
-	return pages->unread < pages->end ? pages->unread++ : InvalidBlockNumber;
+	if (pages->unread == pages->end || pages->streak >= STREAK_TO_GUESS)
+		return InvalidBlockNumber;
+	return pages->unread++;
 }
 
 static Buffer
-pin_next(FcPages *pages)
+pin_by_lookup(FcPages *pages)
 {
 	BlockNumber block;
 
@@ -37,6 +46,56 @@ pin_next(FcPages *pages)
 							  pages->strategy);
 }
 
+/*
+ * Pins the buffer where we expect the next block, if it is there.  That spares
+ * the buffer mapping table, whose cache misses are a quarter of clean_4k's
+ * time.
+ */
+static Buffer
+pin_by_guess(FcPages *pages)
+{
+	int64 guess = pages->unread + pages->buffer_offset;
+
+	if (guess < 1 || guess > NBuffers ||
+		!fc_compat_pin_if_holds(pages->rel, pages->unread, (Buffer) guess))
+		return InvalidBuffer;
+	pgstat_count_buffer_read(pages->rel);
+	pgstat_count_buffer_hit(pages->rel);
+	pages->unread++;
+	return (Buffer) guess;
+}
+
+static Buffer
+pin_next(FcPages *pages)
+{
+	int64 reads = pgBufferUsage.shared_blks_read;
+	Buffer buffer = pin_by_lookup(pages);
+
+	/* Look-ups stop short of the end once the streak is long enough. */
+	if (!BufferIsValid(buffer) && pages->unread < pages->end)
+	{
+		buffer = pin_by_guess(pages);
+		if (BufferIsValid(buffer))
+			return buffer;
+		pages->streak = 0;
+		if (pages->stream != NULL)
+			fc_compat_stream_reset(pages->stream);
+		buffer = pin_by_lookup(pages);
+	}
+
+	if (BufferIsValid(buffer))
+	{
+		int64 offset = (int64) buffer - BufferGetBlockNumber(buffer);
+		bool continues = offset == pages->buffer_offset &&
+						 reads == pgBufferUsage.shared_blks_read;
+
+		pages->streak =
+			continues && !BufferIsLocal(buffer) ? pages->streak + 1 : 0;
+		pages->buffer_offset = offset;
+	}
+	return buffer;
+}
+
 void
 fc_pages_open(FcPages *pages, Relation rel, Snapshot snapshot,
 			  const FcExtent *extent)
@@ -46,6 +105,7 @@ fc_pages_open(FcPages *pages, Relation rel, Snapshot snapshot,
 	pages->extent = *extent;
 	pages->strategy = extent->use_ring ? GetAccessStrategy(BAS_BULKREAD) : NULL;
 	pages->buffer = pages->following = InvalidBuffer;
+	pages->buffer_offset = pages->streak = 0;
 	pages->run = (FcTupleRun){.offsets = pages->offsets};
 
 	/* A single block gains nothing from reading ahead. */
@@ -155,7 +215,8 @@ clip_to_extent(FcPages *pages)
 /*
  * Tuples are read from the end of a page towards its start, a pattern that the
  * hardware cannot follow from page to page.  So the following page is fetched
- * while this one is encoded, on the guess that it is filled alike.
+ * while this one is encoded, on the guess that it is filled alike.  Memory is
+ * faster in ascending order.
  */
 static void
 plan_prefetch(FcPages *pages, const PageHeaderData *header)
@@ -170,7 +231,7 @@ plan_prefetch(FcPages *pages, const PageHeaderData *header)
 	following = BufferGetPage(pages->following);
 	for (int offset = 0; offset < header->pd_lower; offset += FC_CACHE_LINE)
 		__builtin_prefetch(following + offset);
-	run->ahead = following + BLCKSZ;
+	run->ahead = following + header->pd_upper - FC_CACHE_LINE;
 	run->lines_per_tuple =
 		(BLCKSZ - header->pd_upper - 1) / FC_CACHE_LINE / run->count + 1;
 }

@@ -35,7 +35,9 @@ typedef struct FcPages
 
 	BlockNumber unread; /* the blocks still to be requested */
 	BlockNumber end;
-	Buffer following; /* pinned early, so that it can be prefetched */
+	int64 buffer_offset; /* the last buffer's number less its block's */
+	int streak;			 /* of blocks for which that was the same */
+	Buffer following;	 /* pinned early, so that it can be prefetched */
 
 	/* The current page, which stays pinned, and its visible tuples */
 	BlockNumber block;
