@@ -131,7 +131,7 @@ quote_by_character(const FcEncoder *encoder, FcSpan span, bool quoted,
 
 /* Escapes text that is in the file's encoding.  Returns false if it has a NUL.
  */
-static inline bool
+static pg_attribute_always_inline bool
 escape(const FcEncoder *encoder, FcSpan span, bool quoted, FcBuffer *out)
 {
 	const FcKernels *kernels = encoder->env.kernels;
@@ -148,37 +148,47 @@ escape(const FcEncoder *encoder, FcSpan span, bool quoted, FcBuffer *out)
 	return dst != NULL;
 }
 
-/* Mirrors CopyAttributeOutText() and CopyAttributeOutCSV(). */
-static void
-encode_string(const FcEncoder *encoder, const FcColumn *column, FcSpan span,
-			  FcBuffer *out)
+/* For text that is to be guarded, converted or left as it is, or has a NUL. */
+static pg_noinline void
+encode_unusual_string(const FcEncoder *encoder, const FcColumn *column,
+					  const char *data, size_t len, FcBuffer *out)
 {
+	FcSpan span = fc_span_until_nul((FcSpan){data, len, data + len});
 	bool csv = encoder->format == FC_FORMAT_CSV;
 	bool quoted;
 
-	if (unlikely(span.len >= MaxAllocSize))
-		fc_buffer_too_long();
-	if (unlikely(column->guard_formulas))
+	if (column->guard_formulas)
 		span = guard_formula(span);
-	if (unlikely(encoder->converts || encoder->format == FC_FORMAT_RAW))
-		span = fc_span_until_nul(span);
-
 	quoted = csv && (column->force_quote || is_null_string(encoder, span));
-	if (unlikely(encoder->converts))
+	if (encoder->converts)
 		span = convert(encoder, span);
 	quoted |= csv && is_end_marker(encoder, span);
 
-	if (unlikely(encoder->format == FC_FORMAT_RAW))
+	if (encoder->format == FC_FORMAT_RAW)
 		fc_buffer_append(out, span.data, span.len);
-	else if (unlikely(PG_ENCODING_IS_CLIENT_ONLY(encoder->encoding)))
-	{
-		if (csv)
-			quote_by_character(encoder, span, quoted, out);
-		else
-			escape_text_by_character(encoder, span, out);
-	}
-	else if (unlikely(!escape(encoder, span, quoted, out)))
-		encode_string(encoder, column, fc_span_until_nul(span), out);
+	else if (!PG_ENCODING_IS_CLIENT_ONLY(encoder->encoding))
+		escape(encoder, span, quoted, out);
+	else if (csv)
+		quote_by_character(encoder, span, quoted, out);
+	else
+		escape_text_by_character(encoder, span, out);
+}
+
+/* Mirrors CopyAttributeOutText() and CopyAttributeOutCSV(). */
+static pg_attribute_always_inline void
+encode_string(const FcEncoder *encoder, const FcColumn *column, FcSpan span,
+			  FcBuffer *out)
+{
+	if (unlikely(span.len >= MaxAllocSize))
+		fc_buffer_too_long();
+
+	if (unlikely(encoder->converts || encoder->format == FC_FORMAT_RAW ||
+				 (span.len > 0 && encoder->wary[(uint8) span.data[0]])) ||
+		unlikely(!escape(encoder, span,
+						 column->force_quote ||
+							 (span.len == 0 && is_null_string(encoder, span)),
+						 out)))
+		encode_unusual_string(encoder, column, span.data, span.len, out);
 }
 
 static void

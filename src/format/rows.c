@@ -63,9 +63,10 @@ static FcOp
 choose_op(const FcColumn *column, const FcStep *step)
 {
 	static const FcOp shape_ops[] = {
-		[FC_SHAPE_INT2] = FC_OP_INT2,	  [FC_SHAPE_INT4] = FC_OP_INT4,
-		[FC_SHAPE_INT8] = FC_OP_INT8,	  [FC_SHAPE_UUID] = FC_OP_UUID,
-		[FC_SHAPE_STRING] = FC_OP_STRING, [FC_SHAPE_BYTES] = FC_OP_BYTES,
+		[FC_SHAPE_INT2] = FC_OP_INT2,		[FC_SHAPE_INT4] = FC_OP_INT4,
+		[FC_SHAPE_INT8] = FC_OP_INT8,		[FC_SHAPE_UUID] = FC_OP_UUID,
+		[FC_SHAPE_NUMERIC] = FC_OP_NUMERIC, [FC_SHAPE_STRING] = FC_OP_STRING,
+		[FC_SHAPE_BYTES] = FC_OP_BYTES,
 	};
 
 	if (column == NULL)
@@ -150,27 +151,36 @@ fc_layout_for_tuples(FcEncoder *encoder, TupleDesc desc, List *attnums)
 	return layout;
 }
 
-void
-fc_encode_tuples(const FcLayout *layout, FcBatch *batch, FcTupleRun *run)
+static void
+deform_and_encode(const FcLayout *layout, FcBatch *batch, FcTupleRun *run)
 {
-	if (unlikely(batch->nrows + run->count > batch->max_rows))
-		fc_batch_grow(batch, run->count);
-
-	if (layout->values == NULL)
-	{
-		layout->loop.tuples(layout, batch, run);
-		return;
-	}
-
 	do
 	{
 		HeapTupleData tuple = {
 			.t_data =
 				(HeapTupleHeader) (run->base + run->offsets[run->next++])};
 
+		fc_run_prefetch(&run->ahead, run->lines_per_tuple);
 		heap_deform_tuple(&tuple, layout->desc, layout->values, layout->nulls);
 		layout->loop.values(layout, batch, layout->values, layout->nulls);
 	} while (run->next < run->count && !fc_batch_is_full(batch));
+}
+
+void
+fc_encode_tuples(const FcLayout *layout, FcBatch *batch, FcTupleRun *run)
+{
+	FcWriterEnv *env = &layout->encoder->env;
+
+	if (unlikely(batch->nrows + run->count > batch->max_rows))
+		fc_batch_grow(batch, run->count);
+
+	env->readable_start = run->base;
+	env->readable_end = run->end;
+	if (layout->values == NULL)
+		layout->loop.tuples(layout, batch, run);
+	else
+		deform_and_encode(layout, batch, run);
+	env->readable_end = NULL;
 }
 
 /* Attributes that the tuple predates show as NULL, up to number natts. */

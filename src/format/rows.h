@@ -30,7 +30,7 @@ typedef struct FcTupleRun
 	int count;
 	int next; /* the first not yet encoded */
 
-	/* The cache lines below "ahead" are fetched, a few with each tuple. */
+	/* The cache lines after "ahead" are fetched, a few with each tuple. */
 	const char *ahead;
 	int lines_per_tuple;
 } FcTupleRun;
@@ -39,7 +39,7 @@ static inline void
 fc_run_prefetch(const char **ahead, int lines)
 {
 	for (; lines > 0; lines--)
-		__builtin_prefetch(*ahead -= FC_CACHE_LINE);
+		__builtin_prefetch(*ahead += FC_CACHE_LINE, 0, 1);
 }
 
 /* What the row loop does for one attribute. */
@@ -49,6 +49,7 @@ typedef enum FcOp
 	FC_OP_INT4,
 	FC_OP_INT8,
 	FC_OP_UUID,
+	FC_OP_NUMERIC,
 	FC_OP_STRING,
 	FC_OP_BYTES,
 	FC_OP_PUT_4, /* the put method, for a type of this length */

@@ -16,6 +16,7 @@
 #include "simd/hex_impl.h"
 #include "types/decimal_out.h"
 #include "types/field_out.h"
+#include "types/numeric_out.h"
 
 /* The row being read. */
 typedef struct Row
@@ -140,13 +141,30 @@ put_field(char *dst, Datum value, const FcStep *step, const FcLayout *layout,
 	return fc_buffer_reserve(out, layout->row_room);
 }
 
-static pg_noinline char *
-put_dirty_string(char *dst, FcSpan span, const FcStep *step,
-				 const FcLayout *layout, FcBuffer *out)
+/* For a string with a suspect byte, but nothing special about it as a whole. */
+static pg_noinline FC_VEC_TARGET char *
+put_dirty_string(char *dst, Datum value, const char *data, size_t len,
+				 const FcStep *step, const FcLayout *layout, FcBuffer *out)
 {
-	fc_buffer_commit(out, dst);
-	fc_encode_string(layout->encoder, step->column, span, out);
-	return fc_buffer_reserve(out, layout->row_room);
+	const FcEncoder *encoder = layout->encoder;
+	const FcKernels *kernels = encoder->env.kernels;
+	const char *readable = fc_readable_after(data, len, &encoder->env);
+	char *end = NULL;
+
+	dst = make_room(dst, 2 * len, layout, out);
+	if (encoder->format == FC_FORMAT_TEXT && !encoder->converts)
+		end =
+			kernels->escape_text(dst, data, len, readable, encoder->delimiter);
+	else if (encoder->format == FC_FORMAT_CSV && !encoder->converts)
+	{
+		if (len <= FC_VEC_BYTES)
+			end = quote_short(dst, load_tail(data, len, readable), len,
+							  &encoder->quoting, false);
+		if (end == NULL)
+			end = kernels->quote(dst, data, len, readable, &encoder->quoting,
+								 false);
+	}
+	return end != NULL ? end : put_field(dst, value, step, layout, out);
 }
 
 FC_VEC_INLINE char *
@@ -202,11 +220,12 @@ put_string(char *dst, Datum value, FcSpan span, const FcSuspects *suspects,
 		return dst + span.len + 2;
 	}
 
+	if (unlikely(span.len == 0 || encoder->wary[(uint8) span.data[0]]))
+		return put_field(dst, value, step, layout, out);
 	if (likely(
-			span.len > 0 && !encoder->wary[(uint8) span.data[0]] &&
 			copy_if_clean(dst, span.data, span.len, span.readable, suspects)))
 		return dst + span.len;
-	return put_dirty_string(dst, span, step, layout, out);
+	return put_dirty_string(dst, value, span.data, span.len, step, layout, out);
 }
 
 FC_VEC_INLINE char *
@@ -261,6 +280,7 @@ encode_row(char *dst, Row *row, const FcSuspects *suspects,
 						   : row->nulls[step->index];
 		FcSpan span;
 		Datum value;
+		char *end;
 
 		if (style == FC_STYLE_JSON && step->op != FC_OP_SKIP)
 			dst = put_literal(dst, step->column->key);
@@ -297,6 +317,16 @@ encode_row(char *dst, Row *row, const FcSuspects *suspects,
 						dst,
 						fetch_fixed(row, step, from_tuple, UUID_LEN, false, 0),
 						style);
+					break;
+				case FC_OP_NUMERIC:
+					value = fetch_varlena(row, step, from_tuple, &span);
+					end = !binary && span.data != NULL
+							  ? fc_put_small_numeric(dst, span)
+							  : NULL;
+					dst = likely(end != NULL)
+							  ? end
+							  : put_by_method(dst, value, step, layout, out,
+											  style);
 					break;
 				case FC_OP_STRING:
 					value = fetch_varlena(row, step, from_tuple, &span);

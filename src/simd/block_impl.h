@@ -82,4 +82,53 @@ copy_if_clean(char *dst, const char *src, size_t len, const char *readable,
 	return (suspect_lanes(v, suspects) & first_lanes(len)) == 0;
 }
 
+/* The mask of a comparison, over its first n lanes. */
+FC_VEC_INLINE uint32_t
+lanes(FcVec comparison, size_t n)
+{
+	return vec_mask(comparison) & first_lanes(n);
+}
+
+/* The lanes that call for quotes. */
+FC_VEC_INLINE FcVec
+find_triggers(FcVec v, const FcQuoting *quoting)
+{
+	FcVec found = vec_eq(v, vec_splat(quoting->triggers[0]));
+
+#pragma GCC unroll 6
+	for (size_t i = 1; i < sizeof(quoting->triggers); i++)
+		found = vec_or(found, vec_eq(v, vec_splat(quoting->triggers[i])));
+	if (quoting->quote_controls)
+		found = vec_or(found, vec_between(v, '\t', '\r'));
+	return found;
+}
+
+/* The lanes that are escaped inside quotes. */
+FC_VEC_INLINE FcVec
+find_escapes(FcVec v, const FcQuoting *quoting)
+{
+	return vec_or(vec_eq(v, vec_splat(quoting->quote)),
+				  vec_eq(v, vec_splat(quoting->escape)));
+}
+
+/*
+ * The quote kernel for a string that fits in a vector, without branching on
+ * whether it needs quotes.  Returns NULL if it has a NUL or a byte to escape.
+ */
+FC_VEC_INLINE char *
+quote_short(char *dst, FcVec v, size_t len, const FcQuoting *quoting,
+			bool force)
+{
+	bool quoted = force | (lanes(find_triggers(v, quoting), len) != 0);
+
+	if (lanes(vec_or(find_escapes(v, quoting), vec_eq(v, vec_splat(0))), len))
+		return NULL;
+
+	*dst = quoting->quote;
+	dst += quoted;
+	vec_store(dst, v);
+	dst[len] = quoting->quote;
+	return dst + len + quoted;
+}
+
 #endif /* FC_BLOCK_IMPL_H */

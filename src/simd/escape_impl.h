@@ -24,13 +24,6 @@ escape_blocks(char *dst, const char *src, size_t len, const char *readable,
 	return escape_block(dst, load_tail(src, len, readable), len, arg);
 }
 
-/* The mask of a comparison, over its first n lanes. */
-FC_VEC_INLINE uint32_t
-lanes(FcVec comparison, size_t n)
-{
-	return vec_mask(comparison) & first_lanes(n);
-}
-
 /* Stores the first n lanes of v, with a prefix before those in mask. */
 FC_VEC_INLINE char *
 store_prefixed(char *dst, FcVec v, size_t n, FcVec prefix, uint32_t mask)
@@ -89,14 +82,8 @@ escape_text(char *dst, const char *src, size_t len, const char *readable,
 FC_VEC_INLINE char *
 unquoted_block(char *dst, FcVec v, size_t n, const void *arg)
 {
-	const FcQuoting *quoting = arg;
-	FcVec found = vec_eq(v, vec_splat(0));
+	FcVec found = vec_or(find_triggers(v, arg), vec_eq(v, vec_splat(0)));
 
-#pragma GCC unroll 6
-	for (size_t i = 0; i < sizeof(quoting->triggers); i++)
-		found = vec_or(found, vec_eq(v, vec_splat(quoting->triggers[i])));
-	if (quoting->quote_controls)
-		found = vec_or(found, vec_between(v, '\t', '\r'));
 	vec_store(dst, v);
 	return lanes(found, n) ? NULL : dst + n;
 }
@@ -105,14 +92,12 @@ FC_VEC_INLINE char *
 quoted_block(char *dst, FcVec v, size_t n, const void *arg)
 {
 	const FcQuoting *quoting = arg;
-	FcVec escape = vec_splat(quoting->escape);
-	FcVec found =
-		vec_or(vec_eq(v, vec_splat(quoting->quote)), vec_eq(v, escape));
+	FcVec prefix = quoting->doubling ? v : vec_splat(quoting->escape);
 
 	if (lanes(vec_eq(v, vec_splat(0)), n))
 		return NULL;
-	return store_prefixed(dst, v, n, quoting->doubling ? v : escape,
-						  lanes(found, n));
+	return store_prefixed(dst, v, n, prefix,
+						  lanes(find_escapes(v, quoting), n));
 }
 
 /* Mirrors CopyAttributeOutCSV(), array_out() and record_out(). */

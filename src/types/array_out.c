@@ -10,8 +10,26 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "simd/vec_baseline.h"
 #include "types/decimal_out.h"
 #include "types/field_out.h"
+
+#define ELEMENT_QUOTING(delimiter)                                             \
+	{                                                                          \
+		.triggers = {'"', '\\', '{', '}', ' ', delimiter},                     \
+		.quote_controls = true, .quote = '"', .escape = '\\'                   \
+	}
+
+/* How many elements reserve their space together. */
+#define MAX_RUN 128
+
+/* Which quick loop suits the element type, if any. */
+typedef enum RunKind
+{
+	RUN_NONE,
+	RUN_FIXED,
+	RUN_STRINGS,
+} RunKind;
 
 typedef struct ArrayState
 {
@@ -23,6 +41,7 @@ typedef struct ArrayState
 	char delimiter;
 	FcQuoting quoting;
 	bool put_is_bare; /* what element's put method writes needs no quotes */
+	RunKind run;
 } ArrayState;
 
 /* An array in aligned memory, and a position among its elements. */
@@ -32,7 +51,7 @@ typedef struct Elements
 	const char *readable;
 	const char *next;
 	const bits8 *nulls;
-	int index;
+	int index; /* matters only if there are NULLs */
 
 	/* Where a value with a short header is unpacked, instead of palloc() */
 	union
@@ -132,6 +151,98 @@ write_text_element(FcBuffer *out, Datum value, ArrayState *state,
 					is_reserved_element, NULL);
 }
 
+/*
+ * The next three write as many as they can of the next "count" elements, none
+ * of which is NULL, and return how many that was.  They stop at the first that
+ * is not of the commonest kind, which keeps their loops free of other calls.
+ */
+static pg_attribute_always_inline int
+put_fixed_run(FcBuffer *out, Elements *elements, ArrayState *state, int count,
+			  bool binary)
+{
+	FcWriter *element = &state->element;
+	FcPut put = element->methods.put;
+	size_t stride = (state->typlen + state->align_mask) & ~state->align_mask;
+	char *dst = fc_buffer_reserve(out, (size_t) count * (4 + FC_PUT_MAX));
+	const char *next = elements->next;
+	int done = 0;
+
+	for (; done < count; done++, next += stride)
+	{
+		char *start = binary ? dst + 4 : dst;
+		char *end = put(start, fetch_att(next, state->typbyval, state->typlen),
+						element);
+
+		if (unlikely(end == NULL))
+			break;
+		if (binary)
+			fc_put_be32(dst, end - start);
+		else
+			*end++ = state->delimiter;
+		dst = end;
+	}
+	fc_buffer_commit(out, dst);
+	elements->next = next;
+	return done;
+}
+
+static pg_attribute_always_inline int
+put_string_run(FcBuffer *out, Elements *elements, ArrayState *state, int count,
+			   bool binary)
+{
+	const FcQuoting quoting = ELEMENT_QUOTING(',');
+	size_t limit = fc_inline_limit(state->element.env->kernels, 1);
+	char *dst = fc_buffer_reserve(out, (size_t) count * (4 + FC_VEC_BYTES));
+	const char *readable = elements->readable;
+	const char *next = elements->next;
+	int done = 0;
+
+	for (; done < count && VARATT_IS_4B_U(next); done++)
+	{
+		FcSpan span = {VARDATA_4B(next), VARSIZE_4B(next) - VARHDRSZ};
+		char *end;
+		FcVec v;
+
+		if (span.len >= limit)
+			break;
+		v = load_tail(span.data, span.len, readable);
+		if (binary)
+		{
+			vec_store(fc_put_be32(dst, span.len), v);
+			dst += 4 + span.len;
+		}
+		else
+		{
+			end = quote_short(dst, v, span.len, &quoting,
+							  is_reserved_element(span, NULL));
+			if (end == NULL)
+				break;
+			*end = ',';
+			dst = end + 1;
+		}
+		next = span.data + INTALIGN(span.len);
+	}
+	fc_buffer_commit(out, dst);
+	elements->next = next;
+	return done;
+}
+
+static pg_attribute_always_inline int
+put_run(FcBuffer *out, Elements *elements, ArrayState *state, int count,
+		bool binary)
+{
+	if (state->run == RUN_NONE || elements->nulls != NULL)
+		return 0;
+
+	CHECK_FOR_INTERRUPTS();
+	count = Min(count, MAX_RUN);
+	if (state->run == RUN_FIXED)
+		return put_fixed_run(out, elements, state, count, binary);
+	return binary && state->element.env->client_converts
+			   ? 0
+			   : put_string_run(out, elements, state, count, binary);
+}
+
 /* Writes one sub-array of the given dimension, as text or JSON. */
 static void
 write_dimension(FcBuffer *out, Elements *elements, ArrayState *state,
@@ -145,6 +256,10 @@ write_dimension(FcBuffer *out, Elements *elements, ArrayState *state,
 	for (int left = ARR_DIMS(elements->array)[dimension]; left > 0; left--)
 	{
 		Datum value;
+
+		if (innermost &&
+			(left -= put_run(out, elements, state, left, false)) == 0)
+			break;
 
 		if (!innermost)
 			write_dimension(out, elements, state, dimension + 1);
@@ -235,11 +350,28 @@ send_array(FcBuffer *out, Datum value, FcWriter *writer)
 
 	for (int left = count_elements(elements.array); left > 0; left--)
 	{
+		if ((left -= put_run(out, &elements, state, left, true)) == 0)
+			break;
 		if (next_element(&elements, state, &value))
 			fc_write_sized(out, value, &state->element);
 		else
 			fc_write_be32(out, -1);
 	}
+}
+
+static RunKind
+choose_run(const ArrayState *state)
+{
+	const FcWriter *element = &state->element;
+
+	if (element->methods.shape == FC_SHAPE_STRING &&
+		element->syntax != FC_SYNTAX_JSON && state->delimiter == ',' &&
+		state->align_mask == ALIGNOF_INT - 1)
+		return RUN_STRINGS;
+	if (element->methods.put != NULL && state->typlen > 0 &&
+		(state->put_is_bare || element->syntax != FC_SYNTAX_TEXT))
+		return RUN_FIXED;
+	return RUN_NONE;
 }
 
 static void
@@ -259,15 +391,12 @@ set_up_array(FcWriter *writer)
 
 	state->align_mask = att_align_nominal(1, typalign) - 1;
 	state->delimiter = writer->syntax == FC_SYNTAX_JSON ? ',' : delimiter;
-	state->quoting =
-		(FcQuoting){.triggers = {'"', '\\', '{', '}', ' ', delimiter},
-					.quote_controls = true,
-					.quote = '"',
-					.escape = '\\'};
+	state->quoting = (FcQuoting) ELEMENT_QUOTING(delimiter);
 	state->put_is_bare =
 		writer->syntax == FC_SYNTAX_TEXT &&
 		fc_writer_avoids(&state->element, state->quoting.triggers,
 						 sizeof(state->quoting.triggers));
+	state->run = choose_run(state);
 	writer->state = state;
 }
 

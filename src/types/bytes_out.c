@@ -23,7 +23,7 @@ write_bytea(FcBuffer *out, Datum value, FcWriter *writer)
 		return;
 	}
 
-	span = fc_varlena_span(value);
+	span = fc_varlena_span(value, writer->env);
 	if (span.len > MaxAllocSize / 2)
 		fc_buffer_too_long();
 
@@ -37,7 +37,7 @@ write_bytea(FcBuffer *out, Datum value, FcWriter *writer)
 static void
 send_bytea(FcBuffer *out, Datum value, FcWriter *writer)
 {
-	FcSpan span = fc_varlena_span(value);
+	FcSpan span = fc_varlena_span(value, writer->env);
 
 	fc_buffer_append(out, span.data, span.len);
 }

@@ -55,8 +55,11 @@ fc_eight_digits(uint32 value)
 static inline int
 fc_significant_digits(uint64 digits)
 {
-	/* The values are below 16, so the shift loses nothing. */
-	return (pg_leftmost_one_pos64((digits ^ FC_EIGHT_ZEROS) << 1 | 1) + 7) / 8;
+	uint64 reversed = pg_bswap64(digits ^ FC_EIGHT_ZEROS);
+
+	/* Counting from the right is much the faster on some CPUs. */
+	return (8 - pg_rightmost_one_pos64(reversed | UINT64CONST(1) << 63) / 8) -
+		   (reversed == 0);
 }
 
 /* Writes eight digits without their leading zeros, but at least one. */

@@ -64,42 +64,49 @@ power_of_ten(int exponent)
 	return powers_of_five[exponent] << exponent;
 }
 
-/* Writes ".ddd" for a fraction of "places" digits, less its trailing zeros. */
-static pg_attribute_always_inline char *
-put_fraction(char *point, uint64 fraction, int places)
+/* Writes up to 16 digits of a fraction, and returns how many are significant.
+ */
+static pg_attribute_always_inline int
+put_sixteen(char *dst, uint64 fraction)
 {
-	char *dst = point + 1;
-	uint64 high;
-	uint64 low;
+	uint64 high = fc_eight_digits(fraction / FC_1E8);
+	uint32 low = fraction % FC_1E8;
+
+	fc_store_word(dst, high);
+	if (low == 0)
+		return fc_significant_digits(high);
+	fc_put_eight(dst + 8, low);
+	return 8 + fc_significant_digits(fc_eight_digits(low));
+}
+
+/* Writes decimal / 10^places, whose whole part is known. */
+static pg_attribute_always_inline char *
+put_decimal(char *dst, uint64 whole, uint64 decimal, int places)
+{
+	int extra = Max(places - 16, 0);
+	uint64 head;
 	int len;
 
-	*point = '.';
-	if (places > 16)
+	if (whole > 0)
 	{
-		uint64 head = fraction / power_of_ten(16);
-
-		fc_store_word(dst, fc_four_digits[head] >> (20 - places) * 8);
-		dst += places - 16;
-		fraction -= head * power_of_ten(16);
-		if (fraction == 0)
-		{
-			/* A number without a whole part is not zero here. */
-			while (dst[-1] == '0')
-				dst--;
-			return dst;
-		}
+		dst = fc_put_uint64(dst, whole);
+		*dst = '.';
+		len = put_sixteen(dst + 1, (decimal - whole * power_of_ten(places)) *
+									   power_of_ten(16 - places));
+		return dst + len + (len > 0);
 	}
-	else
-		fraction *= power_of_ten(16 - places);
 
-	high = fc_eight_digits(fraction / FC_1E8);
-	low = fc_eight_digits(fraction % FC_1E8);
-	fc_store_word(dst, high);
-	fc_store_word(dst + 8, low);
-
-	len = low != FC_EIGHT_ZEROS ? 8 + fc_significant_digits(low)
-								: fc_significant_digits(high);
-	return dst + len - (len == 0);
+	/* Up to four places come before the last sixteen. */
+	decimal *= power_of_ten(16 + extra - places);
+	head = decimal / power_of_ten(16);
+	fc_store_word(dst,
+				  '0' | '.' << 8 |
+					  (uint64) fc_four_digits[head] >> (4 - extra) * 8 << 16);
+	dst += 2 + extra;
+	len = put_sixteen(dst, decimal - head * power_of_ten(16));
+	while (unlikely(len == 0) && dst[-1] == '0')
+		dst--;
+	return dst + len;
 }
 
 /* Writes c * 2^-q, where c has its top bit at position "bits"; may decline. */
@@ -110,9 +117,10 @@ put_fixed(char *dst, uint64 c, int q, int bits)
 	int shift = q - places;
 	uint64 width = powers_of_five[places];
 	uint64 unit = UINT64CONST(1) << shift;
-	uint128 scaled = (uint128) c * width;
-	uint64 floor = (uint64) (scaled >> (shift & 63));
-	uint64 rest = (uint64) scaled & (unit - 1);
+	uint64 floor = bits == FLOAT4_FRACTION_BITS
+					   ? c * width >> shift
+					   : (uint64) ((uint128) c * width >> (shift & 63));
+	uint64 rest = c * width & (unit - 1);
 	uint64 last_digit = floor % 10;
 	uint64 above_ten = (last_digit << shift) + rest;
 	bool round_down = 2 * above_ten < width;
@@ -129,8 +137,7 @@ put_fixed(char *dst, uint64 c, int q, int bits)
 				 (c == UINT64CONST(1) << bits && above_ten != 0)))
 		return NULL;
 
-	return put_fraction(fc_put_uint64(dst, whole),
-						decimal - whole * power_of_ten(places), places);
+	return put_decimal(dst, whole, decimal, places);
 }
 
 #else

@@ -11,6 +11,7 @@
 #include "utils/fmgroids.h"
 #include "utils/jsonb.h"
 
+#include "simd/vec_baseline.h"
 #include "types/field_out.h"
 #include "types/numeric_out.h"
 #include "types/string_out.h"
@@ -22,6 +23,12 @@
 #define MAX_JSONB_DEPTH 128
 
 #define JSONB_SEND_VERSION 1
+
+/* Clean strings of up to this many vectors are copied without a call. */
+#define INLINE_VECTORS 4
+
+/* Enough for such a key and such a value, or a small number, and punctuation */
+#define MEMBER_ROOM (2 * INLINE_VECTORS * FC_VEC_BYTES + 32)
 
 /* A position among the children of a jsonb container. */
 typedef struct Cursor
@@ -36,13 +43,14 @@ typedef struct JsonbOutput
 	FcBuffer *out;
 	const FcKernels *kernels;
 	const char *readable;
+	size_t inline_limit;
 } JsonbOutput;
 
-static bool write_container(const JsonbOutput *output, const char *container,
-							int depth);
+static char *put_container(char *dst, const JsonbOutput *output,
+						   const char *container, int depth);
 
-static pg_attribute_always_inline void
-write_string(FcBuffer *out, FcSpan span, const FcKernels *kernels)
+void
+fc_write_json_string(FcBuffer *out, FcSpan span, const FcKernels *kernels)
 {
 	fc_buffer_append_char(out, '"');
 	while (span.len > 0)
@@ -61,12 +69,6 @@ write_string(FcBuffer *out, FcSpan span, const FcKernels *kernels)
 		span.len -= len;
 	}
 	fc_buffer_append_char(out, '"');
-}
-
-void
-fc_write_json_string(FcBuffer *out, FcSpan span, const FcKernels *kernels)
-{
-	write_string(out, span, kernels);
 }
 
 void
@@ -105,96 +107,156 @@ advance(Cursor *cursor)
 	return entry;
 }
 
-/* Writes the next child.  Returns false to leave the value to the server. */
-static pg_attribute_always_inline bool
-write_child(const JsonbOutput *output, Cursor *cursor, int depth)
+/*
+ * The put_* functions below keep their position out of the buffer.  Each may
+ * count on MEMBER_ROOM, and returns NULL to leave the value to the server.
+ */
+static pg_noinline char *
+put_any_string(char *dst, const JsonbOutput *output, const char *data,
+			   size_t len)
+{
+	fc_buffer_commit(output->out, dst);
+	fc_write_json_string(output->out, (FcSpan){data, len, output->readable},
+						 output->kernels);
+	return fc_buffer_reserve(output->out, MEMBER_ROOM);
+}
+
+static pg_attribute_always_inline char *
+put_string(char *dst, const JsonbOutput *output, const char *data, size_t len)
+{
+	FcSuspects suspects = make_suspects('"', '\\', 0, ' ' - 1);
+
+	if (unlikely(
+			len >= output->inline_limit ||
+			!copy_if_clean(dst + 1, data, len, output->readable, &suspects)))
+		return put_any_string(dst, output, data, len);
+	dst[0] = dst[len + 1] = '"';
+	return dst + len + 2;
+}
+
+static pg_attribute_always_inline char *
+put_numeric(char *dst, const JsonbOutput *output, const char *varlena,
+			const char *end)
+{
+	FcSpan stored = {varlena + VARHDRSZ, end - varlena - VARHDRSZ,
+					 output->readable};
+	char *done;
+
+	/* Containers copy a numeric as they get it, nearly always unpacked. */
+	if (unlikely(!VARATT_IS_4B_U(varlena)))
+		return NULL;
+	done = fc_put_small_numeric(dst, stored);
+	if (likely(done != NULL))
+		return done;
+
+	fc_buffer_commit(output->out, dst);
+	if (!fc_write_stored_numeric(output->out, stored.data, stored.len))
+		return NULL;
+	return fc_buffer_reserve(output->out, MEMBER_ROOM);
+}
+
+static pg_attribute_always_inline char *
+put_next_child(char *dst, const JsonbOutput *output, Cursor *cursor, int depth)
 {
 	uint32 start = cursor->offset;
 	JEntry entry = advance(cursor);
-	const char *aligned = cursor->data + INTALIGN(start);
 
 	if (JBE_ISSTRING(entry))
-		write_string(output->out,
-					 (FcSpan){cursor->data + start, cursor->offset - start,
-							  output->readable},
-					 output->kernels);
-	else if (JBE_ISNUMERIC(entry))
-	{
-		/* Containers copy a numeric as they get it, nearly always unpacked. */
-		if (!VARATT_IS_4B_U(aligned))
-			return false;
-		aligned += VARHDRSZ;
-		return fc_write_stored_numeric(output->out, aligned,
-									   cursor->data + cursor->offset - aligned);
-	}
-	else if (JBE_ISCONTAINER(entry))
-		return write_container(output, aligned, depth + 1);
-	else if (JBE_ISBOOL_FALSE(entry))
-		fc_buffer_append(output->out, "false", 5);
-	else
-		fc_buffer_append(output->out, JBE_ISNULL(entry) ? "null" : "true", 4);
-	return true;
+		return put_string(dst, output, cursor->data + start,
+						  cursor->offset - start);
+	if (JBE_ISNUMERIC(entry))
+		return put_numeric(dst, output, cursor->data + INTALIGN(start),
+						   cursor->data + cursor->offset);
+	if (JBE_ISCONTAINER(entry))
+		return put_container(dst, output, cursor->data + INTALIGN(start),
+							 depth + 1);
+
+	memcpy(dst,
+		   JBE_ISNULL(entry)		? "null"
+		   : JBE_ISBOOL_TRUE(entry) ? "true"
+									: "false",
+		   5);
+	return dst + 4 + JBE_ISBOOL_FALSE(entry);
+}
+
+static pg_attribute_always_inline char *
+make_member_room(char *dst, FcBuffer *out)
+{
+	if (likely(out->end - dst >= MEMBER_ROOM))
+		return dst;
+	fc_buffer_commit(out, dst);
+	return fc_buffer_reserve(out, MEMBER_ROOM);
 }
 
 /* Mirrors JsonbToCString(). */
-static bool
-write_container(const JsonbOutput *output, const char *container, int depth)
+static char *
+put_container(char *dst, const JsonbOutput *output, const char *container,
+			  int depth)
 {
-	FcBuffer *out = output->out;
 	uint32 header = load32(container);
 	uint32 count = header & JB_CMASK;
 	bool is_object = (header & JB_FOBJECT) != 0;
+	bool bracketed =
+		(header & JB_FSCALAR) == 0; /* a scalar poses as an array */
 	const char *entries = container + sizeof(header);
 	Cursor keys = {entries,
 				   entries + sizeof(JEntry) * count * (is_object ? 2 : 1), 0};
 	Cursor values = keys;
 
-	if (depth > MAX_JSONB_DEPTH)
-		return false;
-	if (header & JB_FSCALAR)
-		return write_child(output, &values, depth);
+	if (unlikely(depth > MAX_JSONB_DEPTH))
+		return NULL;
 
 	/* An object stores all its keys, then all its values. */
 	if (is_object)
 		for (uint32 i = 0; i < count; i++)
 			advance(&values);
 
-	fc_buffer_append_char(out, is_object ? '{' : '[');
-	for (uint32 i = 0; i < count; i++)
+	*dst = is_object ? '{' : '[';
+	dst += bracketed;
+	for (uint32 left = count; left > 0; left--)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (i > 0)
-			fc_buffer_append(out, ", ", 2);
+		dst = make_member_room(dst, output->out);
 		if (is_object)
 		{
 			uint32 start = keys.offset;
 
 			advance(&keys);
-			write_string(out,
-						 (FcSpan){keys.data + start, keys.offset - start,
-								  output->readable},
-						 output->kernels);
-			fc_buffer_append(out, ": ", 2);
+			dst =
+				put_string(dst, output, keys.data + start, keys.offset - start);
+			*dst++ = ':';
+			*dst++ = ' ';
 		}
-		if (!write_child(output, &values, depth))
-			return false;
+		dst = put_next_child(dst, output, &values, depth);
+		if (unlikely(dst == NULL))
+			return NULL;
+		*dst++ = ',';
+		*dst++ = ' ';
 	}
-	fc_buffer_append_char(out, is_object ? '}' : ']');
-	return true;
+
+	dst = make_member_room(count > 0 ? dst - 2 : dst, output->out);
+	*dst = is_object ? '}' : ']';
+	return dst + bracketed;
 }
 
 static void
 write_jsonb(FcBuffer *out, Datum value, FcWriter *writer)
 {
+	const FcWriterEnv *env = writer->env;
 	size_t start = fc_buffer_length(out);
-	FcSpan span = fc_varlena_span(value);
-	JsonbOutput output = {out, writer->env->kernels, span.readable};
+	FcSpan span = fc_varlena_span(value, env);
+	JsonbOutput output = {out, env->kernels, span.readable,
+						  fc_inline_limit(env->kernels, INLINE_VECTORS)};
 	bool binary = writer->syntax == FC_SYNTAX_BINARY;
+	char *dst = fc_buffer_reserve(out, MEMBER_ROOM);
 
-	if (binary)
-		fc_buffer_append_char(out, JSONB_SEND_VERSION);
-	if ((binary && writer->env->client_converts) ||
-		!write_container(&output, span.data, 0))
+	*dst = JSONB_SEND_VERSION;
+	dst = binary && env->client_converts
+			  ? NULL
+			  : put_container(dst + binary, &output, span.data, 0);
+	if (likely(dst != NULL))
+		fc_buffer_commit(out, dst);
+	else
 	{
 		fc_buffer_truncate(out, start);
 		fc_write_fallback(out, value, writer);
@@ -204,7 +266,7 @@ write_jsonb(FcBuffer *out, Datum value, FcWriter *writer)
 static void
 write_json_on_one_line(FcBuffer *out, Datum value, FcWriter *writer)
 {
-	fc_write_json_line(out, fc_varlena_span(value));
+	fc_write_json_line(out, fc_varlena_span(value, writer->env));
 }
 
 const FcType fc_json_types[] = {

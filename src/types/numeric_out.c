@@ -1,30 +1,13 @@
 /*
  * numeric_out.c
  *		Writers for numeric, reading its stored form in place.
- *
- * The server keeps that form private to numeric.c, but pg_upgrade keeps it from
- * changing.  A 16-bit header is followed, in the long form only, by a 16-bit
- * weight, and then by digits of base 10000.  The first digit counts units of
- * 10000^weight; zero digits at either end are left out.
  */
 #include "postgres.h"
 
 #include "utils/fmgroids.h"
 
-#include "types/decimal_out.h"
 #include "types/field_out.h"
 #include "types/numeric_out.h"
-
-#define FORM_MASK 0xC000
-#define FORM_NEGATIVE 0x4000 /* the long form; 0 if positive */
-#define FORM_SHORT 0x8000
-#define FORM_SPECIAL 0xC000 /* NaN and the infinities */
-#define LONG_SCALE_MASK 0x3FFF
-#define SHORT_NEGATIVE 0x2000
-#define SHORT_SCALE_MASK 0x1F80
-#define SHORT_SCALE_SHIFT 7
-#define SHORT_WEIGHT_SIGN 0x0040
-#define SHORT_WEIGHT_MASK 0x003F
 
 typedef struct Number
 {
@@ -50,18 +33,17 @@ decode(Number *number, const char *data, size_t len)
 {
 	int header = load16(data);
 
-	if (likely((header & FORM_MASK) == FORM_SHORT))
+	if (likely((header & FC_NUMERIC_FORM) == FC_NUMERIC_SHORT))
 	{
-		number->negative = (header & SHORT_NEGATIVE) != 0;
-		number->scale = (header & SHORT_SCALE_MASK) >> SHORT_SCALE_SHIFT;
-		number->weight =
-			(header & SHORT_WEIGHT_MASK) - (header & SHORT_WEIGHT_SIGN);
+		number->negative = (header & FC_NUMERIC_SHORT_NEGATIVE) != 0;
+		number->scale = FC_NUMERIC_SHORT_SCALE(header);
+		number->weight = FC_NUMERIC_SHORT_WEIGHT(header);
 		number->digits = data + 2;
 	}
-	else if ((header & FORM_MASK) != FORM_SPECIAL)
+	else if ((header & FC_NUMERIC_FORM) != FC_NUMERIC_SPECIAL)
 	{
-		number->negative = (header & FORM_MASK) == FORM_NEGATIVE;
-		number->scale = header & LONG_SCALE_MASK;
+		number->negative = (header & FC_NUMERIC_FORM) == FC_NUMERIC_NEGATIVE;
+		number->scale = header & FC_NUMERIC_LONG_SCALE;
 		number->weight = (int16) load16(data + 2);
 		number->digits = data + 4;
 	}
@@ -119,7 +101,7 @@ send_number(char *dst, const Number *number)
 {
 	dst = fc_put_be16(dst, number->ndigits);
 	dst = fc_put_be16(dst, number->weight);
-	dst = fc_put_be16(dst, number->negative ? FORM_NEGATIVE : 0);
+	dst = fc_put_be16(dst, number->negative ? FC_NUMERIC_NEGATIVE : 0);
 	dst = fc_put_be16(dst, number->scale);
 
 	/* The usual few digits need no loop that depends on their number. */
@@ -183,7 +165,7 @@ fc_write_stored_numeric(FcBuffer *out, const char *data, size_t len)
 static void
 write_long_numeric(FcBuffer *out, Datum value, FcWriter *writer)
 {
-	FcSpan span = fc_varlena_span(value);
+	FcSpan span = fc_varlena_span(value, writer->env);
 
 	if (!fc_write_stored_numeric(out, span.data, span.len))
 		fc_write_fallback(out, value, writer);
@@ -193,9 +175,11 @@ const FcType fc_numeric_types[] = {
 	{
 		F_NUMERIC_OUT,
 		FC_CLASS_DECIMAL,
-		.text = {put_numeric, "-.0123456789", write_long_numeric},
+		.text = {put_numeric, "-.0123456789", write_long_numeric,
+				 FC_SHAPE_NUMERIC},
 		.binary = {send_numeric},
-		.json = {put_numeric, .write = write_long_numeric},
+		.json = {put_numeric, .write = write_long_numeric,
+				 .shape = FC_SHAPE_NUMERIC},
 	},
 	{InvalidOid},
 };

@@ -39,7 +39,7 @@ write_as_stored(FcBuffer *out, const char *data, size_t len, Datum value,
 void
 fc_write_string(FcBuffer *out, Datum value, FcWriter *writer)
 {
-	FcSpan span = fc_varlena_span(value);
+	FcSpan span = fc_varlena_span(value, writer->env);
 
 	write_as_stored(out, span.data, span.len, value, writer);
 }

@@ -254,7 +254,7 @@ fc_write_fallback(FcBuffer *out, Datum value, FcWriter *writer)
 						 strlen(DatumGetCString(result)));
 	else
 	{
-		FcSpan span = fc_varlena_span(result);
+		FcSpan span = fc_varlena_span(result, writer->env);
 
 		if (writer->syntax == FC_SYNTAX_JSON)
 			fc_write_json_line(out, span);

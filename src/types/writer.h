@@ -38,6 +38,7 @@ typedef enum FcShape
 	FC_SHAPE_INT4,
 	FC_SHAPE_INT8,
 	FC_SHAPE_UUID,
+	FC_SHAPE_NUMERIC,
 	FC_SHAPE_STRING, /* a varlena that holds its own text */
 	FC_SHAPE_BYTES,	 /* ... or its own binary form, in any encoding */
 } FcShape;
@@ -90,6 +91,10 @@ typedef struct FcWriterEnv
 	/* Send functions convert text to client_encoding; see fc_writer_refresh()
 	 */
 	bool client_converts;
+
+	/* Memory that may be read all over, such as the page being scanned */
+	const char *readable_start;
+	const char *readable_end;
 
 	/* Found while choosing writers */
 	bool runs_user_code; /* which might send a notice */
@@ -154,9 +159,17 @@ fc_write(FcBuffer *out, Datum value, FcWriter *writer)
 		writer->methods.write(out, value, writer);
 }
 
+static inline const char *
+fc_readable_after(const char *data, size_t len, const FcWriterEnv *env)
+{
+	return data >= env->readable_start && data < env->readable_end
+			   ? env->readable_end
+			   : data + len;
+}
+
 /* The contents of a varlena, detoasted but perhaps not aligned. */
 static inline FcSpan
-fc_varlena_span(Datum value)
+fc_varlena_span(Datum value, const FcWriterEnv *env)
 {
 	struct varlena *varlena = (struct varlena *) DatumGetPointer(value);
 	const char *data;
@@ -166,7 +179,7 @@ fc_varlena_span(Datum value)
 		varlena = pg_detoast_datum_packed(varlena);
 	data = VARDATA_ANY(varlena);
 	len = VARSIZE_ANY_EXHDR(varlena);
-	return (FcSpan){data, len, data + len};
+	return (FcSpan){data, len, fc_readable_after(data, len, env)};
 }
 
 /*
@@ -180,7 +193,7 @@ fc_writer_span(FcWriter *writer, Datum value)
 	FcBuffer *scratch = writer->scratch;
 
 	if (writer->methods.shape == FC_SHAPE_STRING)
-		return fc_varlena_span(value);
+		return fc_varlena_span(value, writer->env);
 
 	fc_buffer_truncate(scratch, 0);
 	fc_write(scratch, value, writer);
