@@ -23,4 +23,4 @@ COPY t TO STDOUT (QUOTE '"');
 SET fastcopy.mode = off;
 COPY t (id) TO STDOUT;
 SELECT engine, reason FROM fastcopy_last();
-COPY t TO STDOUT (FORMAT json);
+COPY t TO STDOUT (FORMAT 'json');

@@ -38,7 +38,7 @@ def check_functions(wire):
 def test_without_preloading(cluster):
     preload(cluster, "")
     with cluster.wire() as wire:
-        refused(wire, "COPY t TO STDOUT (FORMAT json)", "22023", "json")
+        refused(wire, "COPY t TO STDOUT (FORMAT 'json')", "22023", "json")
         check_functions(wire)
 
 
@@ -53,7 +53,7 @@ def test_load_and_session_preload(cluster):
 
 def test_database_without_the_extension(server):
     with server.wire({"fastcopy.mode": "require"}, dbname="template1") as wire:
-        assert wire.run("COPY (SELECT 1 a) TO STDOUT (FORMAT json)").data == b'{"a":1}\n'
+        assert wire.run("COPY (SELECT 1 a) TO STDOUT (FORMAT 'json')").data == b'{"a":1}\n'
 
 
 def test_earlier_hook_keeps_the_statement(cluster):
@@ -61,7 +61,7 @@ def test_earlier_hook_keeps_the_statement(cluster):
     with cluster.wire() as wire:
         assert wire.run("COPY t TO STDOUT").tag == "COPY 9"
         assert last(wire).engine == "core" and "hook" in last(wire).reason
-        refused(wire, "COPY t TO STDOUT (FORMAT json)", "", "shared_preload_libraries")
+        refused(wire, "COPY t TO STDOUT (FORMAT 'json')", "", "shared_preload_libraries")
         wire.run("SET fastcopy.mode = require")
         refused(wire, "COPY t TO STDOUT", "", "hook", "shared_preload_libraries")
         check_functions(wire)

@@ -9,13 +9,13 @@ from support.compare import assert_same_bytes, through_executor
 
 def check(wire, query, source=None):
     rows = wire.run(f"SELECT row_to_json(whole) FROM ({query}) whole").bodies("D")
-    reply = wire.run(f"COPY {source or f'({query})'} TO STDOUT (FORMAT json)")
+    reply = wire.run(f"COPY {source or f'({query})'} TO STDOUT (FORMAT 'json')")
     assert_same_bytes(reply.data, b"".join(row[6:] + b"\n" for row in rows), query)
     assert len(reply.chunks) == len(rows)
 
 
 def test_example(wire):
-    assert wire.run("""COPY (SELECT 'a "b" c' AS k) TO STDOUT (FORMAT json)""").data == (
+    assert wire.run("""COPY (SELECT 'a "b" c' AS k) TO STDOUT (FORMAT 'json')""").data == (
         rb'{"k":"a \"b\" c"}' + b"\n")
 
 
@@ -44,7 +44,7 @@ def test_table_form_takes_copys_columns(wire, corners):
 def test_line_breaks_in_json_values_do_not_split_a_line(wire, corners):
     for table in "corners.t_json", "corners.a_json":
         rows = wire.run(f"SELECT row_to_json(t) FROM {table} t").rows
-        lines = wire.run(f"COPY {table} TO STDOUT (FORMAT json)").data.splitlines()
+        lines = wire.run(f"COPY {table} TO STDOUT (FORMAT 'json')").data.splitlines()
         assert list(map(json.loads, lines)) == [json.loads(row) for (row,) in rows]
 
 
@@ -63,3 +63,10 @@ def test_casts_to_json(wire):
 def test_other_encodings(wire, corners):
     wire.run("SET client_encoding = 'SJIS'")
     check(wire, "TABLE corners.enc_sjis")
+
+
+def test_wrappers_take_the_name_unquoted(wire):
+    """From version 16 on, the statement's grammar reserves the words FORMAT JSON."""
+    for options in "format json", "encoding 'UTF8', FORMAT /* as */ JSON":
+        assert wire.value(f"""SELECT convert_from(
+            fastcopy_stream('SELECT 1 a', $${options}$$), 'UTF8')""") == '{"a":1}\n'

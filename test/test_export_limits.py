@@ -56,7 +56,7 @@ def test_deep_composites(wire):
     for form in FORMATS:
         same(wire, f"COPY t16 TO STDOUT (FORMAT {form})")
     same(wire, "COPY t100 TO STDOUT (FORMAT binary)")
-    assert (wire.run("COPY t100 TO STDOUT (FORMAT json)").data.decode()
+    assert (wire.run("COPY t100 TO STDOUT (FORMAT 'json')").data.decode()
             == wire.value("SELECT row_to_json(t100) FROM t100") + "\n")
 
 
@@ -64,7 +64,7 @@ def test_nesting_past_the_stack(wire):
     wire.run("""CREATE FUNCTION nest(n int) RETURNS record LANGUAGE plpgsql AS $$
         DECLARE r record := ROW(1);
         BEGIN FOR i IN 1..n LOOP r := ROW(r); END LOOP; RETURN r; END $$""")
-    for form in "binary", "text", "json":
+    for form in "binary", "text", "'json'":
         refused(wire, f"""SET LOCAL max_stack_depth = '100kB';
                 COPY (SELECT nest(3000)) TO STDOUT (FORMAT {form})""", "54001", "stack depth")
 
@@ -95,7 +95,7 @@ def test_row_just_under_1_gb(wire, files, options):
     pytest.param("SELECT fastcopy_csv(ROW({}))", marks=pytest.mark.slow),
     pytest.param("COPY (SELECT ({})::bytea) TO '/dev/null'", marks=pytest.mark.slow),
     pytest.param("COPY (SELECT ARRAY[{}]) TO '/dev/null'", marks=pytest.mark.slow),
-    pytest.param("COPY (SELECT {}) TO '/dev/null' (FORMAT json)", marks=pytest.mark.slow),
+    pytest.param("COPY (SELECT {}) TO '/dev/null' (FORMAT 'json')", marks=pytest.mark.slow),
 ])
 def test_row_past_1_gb(wire, sql):
     refused(wire, sql.format("repeat(repeat('\"', 1000), 540000)"), "54000")

@@ -98,9 +98,9 @@ def test_inapplicable_option_is_named(wire, name, options):
     ("FORMAT binary, BOM", "bom"),
     ("FORMAT binary, NEWLINE crlf", "newline"),
     ("FORMAT binary, DECIMAL ','", "decimal"),
-    ("FORMAT json, ESCAPE_FORMULAS", "escape_formulas"),
-    ("FORMAT json, DELIMITER ';'", "delimiter"),
-    ("FORMAT json, HEADER", "header"),
+    ("FORMAT 'json', ESCAPE_FORMULAS", "escape_formulas"),
+    ("FORMAT 'json', DELIMITER ';'", "delimiter"),
+    ("FORMAT 'json', HEADER", "header"),
     ("FORMAT raw, DELIMITER ';'", "delimiter"),
     ("FORMAT excel, DATE_ORDER dmy", "date_order"),
 ])
@@ -108,7 +108,7 @@ def test_bad_use_of_our_options(wire, options, cause):
     refused(wire, f"COPY (SELECT b FROM t) TO STDOUT ({options})", BAD_OPTION, cause)
 
 
-@pytest.mark.parametrize("options", ["FORMAT raw", "FORMAT json", "FORMAT csv, BOM"])
+@pytest.mark.parametrize("options", ["FORMAT raw", "FORMAT 'json'", "FORMAT csv, BOM"])
 def test_our_options_say_how_to_turn_fastcopy_on(wire, options):
     wire.run("SET fastcopy.mode = off")
     refused(wire, f"COPY (SELECT b FROM t) TO STDOUT ({options})", "", "fastcopy.mode")

@@ -61,7 +61,7 @@ def test_formats_and_targets(wire, files, kernel, options):
         assert_same_bytes((files / name).read_bytes(), data)
 
 
-@pytest.mark.parametrize("options", ["FORMAT json", "FORMAT excel, DECIMAL ','"])
+@pytest.mark.parametrize("options", ["FORMAT 'json'", "FORMAT excel, DECIMAL ','"])
 def test_our_formats(wire, options):
     parallel = wire.run(f"COPY big TO STDOUT ({options})")
     assert last(wire).workers == 2

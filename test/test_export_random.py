@@ -90,6 +90,6 @@ def test_json_lines(wire, fill, rng, kernel, round):
     for _ in range(4):
         wire.run(f"BEGIN; {values.settings(rng)}; SET LOCAL client_encoding = UTF8")
         rows = wire.run("SELECT row_to_json(t) FROM t").rows
-        assert_same_bytes(wire.run("COPY t TO STDOUT (FORMAT json)").data,
+        assert_same_bytes(wire.run("COPY t TO STDOUT (FORMAT 'json')").data,
                           "".join(f"{row}\n" for (row,) in rows).encode())
         wire.run("ROLLBACK")
