@@ -15,23 +15,23 @@ DIGEST = ("SELECT count(*), sum(hashtextextended(ROW(t.*)::text, 0)::numeric) "
 
 
 def write_file(bench: Bench, source: str, options: str) -> Path:
-    """Has core export a table, and creates an empty logged one like it, "loaded"."""
+    """Has core export a table, and creates an empty logged one like it, "imported"."""
     file = bench.scratch / "input"
-    bench.server.psql(f"""DROP TABLE IF EXISTS loaded;
-                          CREATE TABLE loaded (LIKE {source} INCLUDING STORAGE);
+    bench.server.psql(f"""DROP TABLE IF EXISTS imported;
+                          CREATE TABLE imported (LIKE {source} INCLUDING STORAGE);
                           COPY {source} TO '{file}' ({options})""", CORE)
     return file
 
 
 def copy_from(file: Path, options: str, settings: Settings, condition: str = "") -> Contender:
-    sql = script("copy_from", target="loaded", file=file, options=options, condition=condition)
-    return Contender(sql, settings, before=[] if condition else ["TRUNCATE loaded"])
+    sql = script("copy_from", target="imported", file=file, options=options, condition=condition)
+    return Contender(sql, settings, before=[] if condition else ["TRUNCATE imported"])
 
 
 def check_rows(bench: Bench, source: str, what: str) -> None:
     """Stop unless the last load gave the rows that core exported."""
     expected, actual = bench.server.psql(
-        f"{DIGEST.format(source)}; {DIGEST.format('loaded')}").splitlines()
+        f"{DIGEST.format(source)}; {DIGEST.format('imported')}").splitlines()
     if actual != expected:
         sys.exit(f"bench: {what} loaded other rows")
 
@@ -92,7 +92,7 @@ def load_dense(bench: Bench) -> None:
                 DROP TABLE IF EXISTS dense;
                 CREATE UNLOGGED TABLE dense AS
                 SELECT left(repeat(repeat('a', {n}) || chr({ord(special)}), 4096), 4096) AS a
-                FROM generate_series(1, 400)""")
+                FROM generate_series(1, 1000)""")
             options = f"FORMAT {name}"
             file = write_file(bench, "dense", options)
             core, fast = bench.race(copy_from(file, options, CORE, PARSE),

@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
+#include "utils/memutils.h"
+
 #include "compat_import.h"
 #include "exec/import_state.h"
 
@@ -26,6 +29,30 @@ fc_column_force(const FcColumn *column, FcText field, FcText null_marker)
 		memcmp(field.data, null_marker.data, field.len) == 0)
 		field.data = NULL;
 	return field;
+}
+
+bool
+fc_column_read_escaped(FcImport *import, FcColumn *column,
+					   const FcSplitter *splitter, const char *text, size_t len,
+					   Datum *value)
+{
+	FcRawField raw = {text, len, true};
+	bool unchecked = false;
+	FcText field;
+
+	/* Text is unescaped into its Datum: a third faster for third_quotes. */
+	if (column->reader.type == TEXTOID && len < MaxAllocSize / 2)
+	{
+		char *datum = fc_arena_reserve(&import->arena, VARHDRSZ + len);
+		size_t size =
+			fc_field_unescape(splitter, datum + VARHDRSZ, raw, &unchecked) - datum;
+
+		SET_VARSIZE(datum, size);
+		*value = fc_arena_commit(&import->arena, size);
+		return !unchecked;
+	}
+	field = fc_import_value(import, splitter, raw, &unchecked);
+	return !unchecked && fc_read(&column->reader, field.data, field.len, value);
 }
 
 /* Gives the server's function a terminated copy that it may write to. */

@@ -469,6 +469,26 @@ check_cells(FcImport *import, const ExcelParser *parser)
 					 "Empty cells need their separators too. Remove any rows of totals or notes from the file.")));
 }
 
+/* Reads a cell as plain CSV would, unless it may need more than that. */
+static pg_attribute_always_inline bool
+read_directly(FcImport *import, const ExcelParser *parser, FcColumn *column,
+			  FcRawField raw, Datum *values, bool *nulls)
+{
+	const FcSplitter *splitter = parser->splitter;
+	Datum *value = &values[column->index];
+
+	if (fc_marker_matches(&parser->null_marker, raw))
+		return true;
+	nulls[column->index] = false;
+	if (unlikely(raw.escaped))
+		return raw.text[0] == splitter->dialect.quote && raw.text[1] != '\'' &&
+			   fc_column_read_escaped(import, column, splitter, raw.text,
+									  raw.len, value);
+	fc_field_strip_quotes(&raw, splitter->dialect.quote);
+	return raw.len > 0 && *raw.text != '\'' &&
+		   fc_read(&column->reader, raw.text, raw.len, value);
+}
+
 static bool
 read_row(FcImport *import, Datum *values, bool *nulls)
 {
@@ -490,27 +510,9 @@ read_row(FcImport *import, Datum *values, bool *nulls)
 	{
 		FcRawField raw = fc_line_shift(&line);
 
-		if (likely(cell->direct))
-		{
-			FcColumn *column = cell->column;
-			FcRawField bare = raw;
-			FcText value;
-
-			if (fc_marker_matches(&parser->null_marker, raw))
-				continue;
-			if (unlikely(raw.escaped))
-				value = fc_import_value(import, splitter, raw, NULL);
-			else
-			{
-				fc_field_strip_quotes(&bare, splitter->dialect.quote);
-				value = (FcText){bare.text, bare.len};
-			}
-			nulls[column->index] = false;
-			if (likely(value.len > 0 && *value.data != '\'' &&
-					   fc_read(&column->reader, value.data, value.len,
-							   &values[column->index])))
-				continue;
-		}
+		if (likely(cell->direct) &&
+			read_directly(import, parser, cell->column, raw, values, nulls))
+			continue;
 		read_cell(import, cell, raw, values, nulls);
 		if (import->skipped)
 			break;

@@ -157,6 +157,11 @@ extern void fc_core_skip_row(FcImport *import);
 
 /* import_column.c */
 
+/* fc_read() for a field that is "escaped".  Never fails, but may decline. */
+extern bool fc_column_read_escaped(FcImport *import, FcColumn *column,
+								   const FcSplitter *splitter, const char *text,
+								   size_t len, Datum *value);
+
 /* Fails if a field asks for a default that the column does not have. */
 extern void fc_column_check_default(const FcColumn *column);
 

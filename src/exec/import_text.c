@@ -268,18 +268,6 @@ read_core_line(FcImport *import, Datum *values, bool *nulls)
 	convert_fields(import, 0, line->nfields, values, nulls);
 }
 
-static pg_noinline bool
-read_escaped(FcImport *import, FcColumn *column, const char *text, size_t len,
-			 Datum *value)
-{
-	const TextParser *parser = import->parser_state;
-	bool unchecked = false;
-	FcText field = fc_import_value(import, parser->splitter,
-								   (FcRawField){text, len, true}, &unchecked);
-
-	return !unchecked && fc_read(&column->reader, field.data, field.len, value);
-}
-
 /*
  * Readers neither fail nor have effects, so they can run while the line is
  * being split.  The first field that needs more ends that.
@@ -314,7 +302,7 @@ read_row(FcImport *import, Datum *values, bool *nulls, bool is_csv)
 			nulls[column->index] = false;
 			if (unlikely(raw.escaped))
 			{
-				if (!read_escaped(import, column, raw.text, raw.len, value))
+				if (!fc_column_read_escaped(import, column, splitter, raw.text, raw.len, value))
 					break;
 				continue;
 			}

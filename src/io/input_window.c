@@ -154,8 +154,10 @@ convert(FcWindow *window, bool quietly)
 static size_t
 show_converted(FcWindow *window)
 {
-	size_t done = convert(window, true);
+	size_t done;
 
+	make_room(window);
+	done = convert(window, true);
 	if (done > 0)
 	{
 		window->end += strlen(window->end);
@@ -164,6 +166,25 @@ show_converted(FcWindow *window)
 		memmove(window->raw, window->raw + done, window->pending);
 	}
 	return done;
+}
+
+static void
+read_pending(FcWindow *window)
+{
+	size_t size = Min(READ_SIZE, MAX_LENGTH - fc_window_length(window));
+
+	if (window->raw == NULL)
+		make_room(window);
+	window->pending += read_source(
+		window, (window->raw ? window->raw : window->end) + window->pending, size);
+}
+
+/* Would the pending bytes be enough for a character, if they were valid? */
+static bool
+holds_whole_character(const FcWindow *window)
+{
+	return window->pending >= (window->raw ? MAX_CONVERSION_INPUT_LENGTH
+								: (size_t) pg_encoding_max_length(window->encoding));
 }
 
 /* Raises the error of core's line buffer, which knows the same limit. */
@@ -184,28 +205,16 @@ fc_window_extend(FcWindow *window)
 
 	for (;;)
 	{
-		size_t size;
-
-		make_room(window);
 		if (window->pending > 0)
 		{
-			size_t longest = window->raw ? MAX_CONVERSION_INPUT_LENGTH
-							 : window->encoding < 0
-								 ? 1
-								 : pg_encoding_max_length(window->encoding);
-
 			if ((window->raw ? show_converted : show_verified)(window) > 0)
 				return FC_WINDOW_MORE;
-			if (window->source_ended || window->pending >= longest)
+			if (window->source_ended || holds_whole_character(window))
 				return FC_WINDOW_INVALID;
 		}
 		else if (window->source_ended)
 			return FC_WINDOW_END;
-
-		size = Min(READ_SIZE, MAX_LENGTH - fc_window_length(window));
-		window->pending += read_source(
-			window, (window->raw ? window->raw : window->end) + window->pending,
-			size);
+		read_pending(window);
 	}
 }
 

@@ -61,6 +61,24 @@ match(const char *block, char c)
 	return mask;
 }
 
+/* False only if the block has no CR, no LF and neither of two more bytes. */
+FC_VEC_INLINE bool
+may_match_any(const char *block, char first, char second)
+{
+	FcVec found = vec_splat(0);
+
+#pragma GCC unroll 4
+	for (int i = 0; i < FC_BLOCK_BYTES; i += FC_VEC_BYTES)
+	{
+		FcVec v = vec_load(block + i);
+
+		found = vec_or(vec_or(found, vec_le(v, vec_splat('\r'))),
+					   vec_or(vec_eq(v, vec_splat(first)),
+							  vec_eq(v, vec_splat(second))));
+	}
+	return vec_mask(found) != 0;
+}
+
 /* The bytes that are NUL or not ASCII. */
 FC_VEC_INLINE uint64_t
 match_unusual(const char *block)
@@ -117,6 +135,23 @@ match(const char *block, char c)
 		mask |= top_bits(zero_bytes(load_word(block + i) ^ FC_IN_EACH_BYTE(c)))
 				<< i;
 	return mask;
+}
+
+FC_VEC_INLINE bool
+may_match_any(const char *block, char first, char second)
+{
+	uint64_t found = 0;
+
+#pragma GCC unroll 8
+	for (int i = 0; i < FC_BLOCK_BYTES; i += 8)
+	{
+		uint64_t word = load_word(block + i);
+
+		found |= zero_bytes(word & FC_IN_EACH_BYTE(0xF0)) |
+				 zero_bytes(word ^ FC_IN_EACH_BYTE(first)) |
+				 zero_bytes(word ^ FC_IN_EACH_BYTE(second));
+	}
+	return top_bits(found) != 0;
 }
 
 FC_VEC_INLINE uint64_t

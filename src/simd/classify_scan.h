@@ -282,6 +282,30 @@ scan_block(FcScan *scan, Progress *at, const char *text, int n,
 	return block.irregular == 0;
 }
 
+/*
+ * Passes over the whole blocks of a long value that hold nothing of interest,
+ * if the last block has left nothing pending.  Doubles the speed of this scan
+ * for long_strings.
+ */
+FC_VEC_INLINE void
+skip_plain_blocks(Progress *at, const char *text, size_t len,
+				  const FcDialect *dialect, Variant variant)
+{
+	const FcScanCarry *carry = &at->carry;
+	char special = variant == VARIANT_TEXT ? '\\' : dialect->quote;
+
+	/* An escape byte matters only inside quotes, a delimiter only outside. */
+	char other = !carry->quoted ? dialect->delimiter : dialect->escape;
+
+	if (carry->escaped | carry->after_cr |
+		(variant != VARIANT_TEXT && (carry->after_quote | carry->starts_field)) |
+		(variant == VARIANT_EXCEL && (carry->after_field | carry->before_field)))
+		return;
+	while (len - at->scanned > FC_BLOCK_BYTES &&
+		   !may_match_any(text + at->scanned, special, other))
+		at->scanned += FC_BLOCK_BYTES;
+}
+
 FC_VEC_INLINE void
 scan_variant(FcScan *scan, FcDialect dialect, const char *text, size_t len,
 			 Variant variant)
@@ -293,6 +317,8 @@ scan_variant(FcScan *scan, FcDialect dialect, const char *text, size_t len,
 
 	while (regular && at.scanned < len)
 	{
+		uint32_t nfields = at.nfields;
+
 		if (at.nfields >= FC_SCAN_BATCH)
 		{
 			if (at.nlines > 0)
@@ -309,6 +335,8 @@ scan_variant(FcScan *scan, FcDialect dialect, const char *text, size_t len,
 		else
 			regular = scan_block(scan, &at, text, (int) (len - at.scanned),
 								 &dialect, &newlines, variant);
+		if (regular && at.nfields == nfields)
+			skip_plain_blocks(&at, text, len, &dialect, variant);
 	}
 
 	/* Never stop in the middle of a line's ending. */
