@@ -15,6 +15,9 @@
 #include "commands/copyapi.h"
 #endif
 
+/* Since 18, a row that ON_ERROR skips uses up values of sequences. */
+#define FC_SKIPPED_ROWS_TAKE_DEFAULTS (PG_VERSION_NUM >= 180000)
+
 /* The DEFAULT option came with 16, which also lists defaults by column. */
 #if PG_VERSION_NUM >= 160000
 #define fc_compat_default_marker(options) ((options)->default_print)

@@ -195,6 +195,46 @@ def test_view_with_a_trigger(wire):
     same(wire, "COPY v FROM STDIN", copy_in=numbers(9), after=ROWS)
 
 
+@pytest.mark.parametrize("fmt", ["text", "binary"])
+def test_tuples_are_stored_byte_for_byte_as_by_core(wire, rng, fmt):
+    wire.run("CREATE EXTENSION pageinspect")
+    values = {"bool": "i % 2 = 0", "int2": "-i", "int4": "-i", "int8": "-i", "float4": "i",
+              "uuid": "md5(i::text)", "name": "i", "timetz": "'1:00+2'", "tid": "'(1,2)'",
+              "macaddr": "'010203040506'", "numeric": "i / 7.0", "inet": "'1.2.3.4'",
+              "text": "repeat('é', i) || repeat('x', i % 2)", "int8[]": "ARRAY[i]",
+              "bytea": "repeat('x', 3 * i)", "int2vector": "'1 2'"}
+    for _ in range(8):
+        types = rng.choices(list(values), k=rng.choice([1, 3, 9, 20]))
+        columns = ", ".join(f"c{n} {name}" for n, name in enumerate(types))
+        wire.run(f"CREATE TABLE t (gone int8, {columns}, d text DEFAULT repeat('d', 9))")
+        wire.run(rng.choice(["ALTER TABLE t DROP gone", "ALTER TABLE t ALTER gone SET DEFAULT 1"]))
+        wire.run("ALTER TABLE t ALTER c0 SET STORAGE plain")
+        query = ", ".join(f"CASE WHEN i % 23 <> {n} THEN ({values[name]})::{name} END"
+                          for n, name in enumerate(types))
+        data = with_core(wire, f"COPY (SELECT {query} FROM generate_series(0, 70) i) "
+                         f"TO STDOUT (format {fmt})").data
+        names = ", ".join(f"c{n}" for n in range(len(types)))
+        same(wire, f"COPY t ({names}) FROM STDIN (format {fmt})", copy_in=data,
+             before="TRUNCATE t", after="""
+                SELECT page, lp_len, t_infomask, t_infomask2, t_hoff, t_bits, t_data
+                FROM generate_series(0, pg_relation_size('t')::int / 8192 - 1) page,
+                     heap_page_items(get_raw_page('t', page))""")
+        wire.run("DROP TABLE t")
+
+
+def test_indexes_and_after_triggers_see_whole_rows(wire):
+    wire.run("""
+        CREATE TABLE t (a int, b text UNIQUE CHECK (b LIKE 'v%'));
+        CREATE FUNCTION after() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            RAISE NOTICE '%', NEW; RETURN NULL; END $$;
+        CREATE TRIGGER a AFTER INSERT ON t FOR EACH ROW WHEN (NEW.b LIKE '%77')
+            EXECUTE FUNCTION after()""")
+    data = b"".join(b"%d\tv%s%d\n" % (n, b"x" * (n % 200), n) for n in range(2500))
+    reply = same(wire, "COPY t FROM STDIN", copy_in=data, before="SET enable_seqscan = off",
+                 after="SELECT b FROM t ORDER BY b")
+    assert len(reply.notices) == 25
+
+
 def test_1600_columns(wire):
     wire.run(f"CREATE TABLE t ({', '.join(f'c{i} int' for i in range(1600))})")
     row = b",".join(b"" if i % 7 == 0 else b"%d" % i for i in range(1600)) + b"\n"

@@ -45,7 +45,8 @@ fc_column_read_escaped(FcImport *import, FcColumn *column,
 	{
 		char *datum = fc_arena_reserve(&import->arena, VARHDRSZ + len);
 		size_t size =
-			fc_field_unescape(splitter, datum + VARHDRSZ, raw, &unchecked) - datum;
+			fc_field_unescape(splitter, datum + VARHDRSZ, raw, &unchecked) -
+			datum;
 
 		SET_VARSIZE(datum, size);
 		*value = fc_arena_commit(&import->arena, size);

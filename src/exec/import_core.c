@@ -9,11 +9,13 @@
  */
 #include "postgres.h"
 
+#include "access/tableam.h"
 #include "mb/pg_wchar.h"
 #include "utils/rel.h"
 
 #include "compat_import.h"
 #include "exec/import_state.h"
+#include "exec/import_tuple.h"
 
 /*
  * Core remembers the line number of each row that awaits insertion, and reports
@@ -25,7 +27,8 @@ typedef struct FcCore
 {
 	CopyFromStateData state; /* as BeginCopyFrom() left it */
 	FcImport *import;
-	CopyFromState cstate; /* the one that CopyFrom() runs on */
+	CopyFromState cstate;  /* the one that CopyFrom() runs on */
+	FcTupleFormer *former; /* unless forming tuples is left to core */
 	bool row_found;
 	bool parsing; /* else core is inserting, and knows the position best */
 	bool reporting_position;
@@ -137,10 +140,45 @@ find_row(FcCore *core)
 	return core->row_found;
 }
 
+/*
+ * Spares core the forming of the tuple.  MakeTupleTableSlot() puts the slot
+ * just before its values, and this leaves it as ExecMaterializeSlot() would.
+ */
+static inline void
+store_tuple(FcCore *core, Datum *values, const bool *nulls)
+{
+	HeapTupleTableSlot *slot =
+		(HeapTupleTableSlot *) ((char *) values -
+								MAXALIGN(sizeof(BufferHeapTupleTableSlot)));
+
+	if (unlikely(slot->base.tts_values != values || slot->tuple != NULL))
+		elog(ERROR, "unexpected slot in COPY FROM");
+	slot->tuple =
+		fc_tuple_form(core->former, values, nulls, slot->base.tts_mcxt);
+	if (slot->tuple != NULL)
+		slot->base.tts_flags |= TTS_FLAG_SHOULDFREE;
+}
+
+/* Is each row stored in this table's heap, as it is when we have read it? */
+static bool
+stores_rows_as_read(const FcImportRequest *request)
+{
+	Relation table = request->table;
+	const TupleConstr *constraints = RelationGetDescr(table)->constr;
+
+	return table->rd_tableam == GetHeapamTableAmRoutine() &&
+		   table->rd_rel->relkind == RELKIND_RELATION &&
+		   RelationGetNumberOfAttributes(table) > 0 && request->where == NULL &&
+		   !(constraints && constraints->has_generated_stored) &&
+		   !(table->trigdesc && table->trigdesc->trig_insert_before_row);
+}
+
+/* Mirrors NextCopyFrom(). */
 static inline void
 read_row(FcCore *core, ExprContext *econtext, Datum *values, bool *nulls)
 {
 	FcImport *import = core->import;
+	const CopyFromStateData *state = &core->state;
 
 	core->parsing = true;
 	import->econtext = econtext;
@@ -151,6 +189,15 @@ read_row(FcCore *core, ExprContext *econtext, Datum *values, bool *nulls)
 	/* This decides when a batch is inserted, and so the order of errors. */
 	core->cstate->line_buf.len = (int) import->at.text.len;
 	leave_parser(core);
+
+	if (import->skipped && !FC_SKIPPED_ROWS_TAKE_DEFAULTS)
+		return;
+	for (int i = 0; i < state->num_defaults; i++)
+		values[state->defmap[i]] =
+			ExecEvalExpr(fc_compat_nth_default(state, i), econtext,
+						 &nulls[state->defmap[i]]);
+	if (core->former != NULL && !import->skipped)
+		store_tuple(core, values, nulls);
 }
 
 #ifdef FC_HAVE_COPY_ROUTINE
@@ -172,6 +219,7 @@ attach(FcCore *core)
 	core->routine = *core->cstate->routine;
 	core->routine.CopyFromOneRow = one_row;
 	core->cstate->routine = &core->routine;
+	core->cstate->num_defaults = 0;
 }
 
 #else
@@ -208,17 +256,12 @@ static Datum
 compute_row(ExprState *expression, ExprContext *econtext, bool *nulls)
 {
 	FcCore *core = core_of(row_reader, expression);
-	const CopyFromStateData *state = &core->state;
 	Datum *values = (Datum *) ((char *) nulls - core->values_size);
 
 	read_row(core, econtext, values, nulls);
 	if (core->row_found)
 		core->cstate->raw_buf_index = 0;
 
-	for (int i = 0; i < state->num_defaults && !core->import->skipped; i++)
-		values[state->defmap[i]] =
-			ExecEvalExpr(fc_compat_nth_default(state, i), econtext,
-						 &nulls[state->defmap[i]]);
 	return values[0];
 }
 
@@ -458,6 +501,9 @@ fc_core_begin(FcImport *import)
 		describe_column(import, &import->columns[i],
 						list_nth_int(cstate->attnumlist, i) - 1);
 
+	if (stores_rows_as_read(request))
+		core->former = fc_tuple_former_create(RelationGetDescr(request->table),
+											  &import->arena);
 	init_referee(core);
 	attach(core);
 }

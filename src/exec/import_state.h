@@ -5,6 +5,7 @@
  *	import.c			the inputs, one after another
  *	import_core.c		the ties to core's COPY FROM, and all that they assume
  *	import_column.c		from a field to a Datum
+ *	import_tuple.c		from Datums to a heap tuple
  *	import_text.c, import_binary.c, import_excel.c
  *						from bytes to fields
  */

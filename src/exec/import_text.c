@@ -302,7 +302,8 @@ read_row(FcImport *import, Datum *values, bool *nulls, bool is_csv)
 			nulls[column->index] = false;
 			if (unlikely(raw.escaped))
 			{
-				if (!fc_column_read_escaped(import, column, splitter, raw.text, raw.len, value))
+				if (!fc_column_read_escaped(import, column, splitter, raw.text,
+											raw.len, value))
 					break;
 				continue;
 			}

@@ -176,15 +176,17 @@ read_pending(FcWindow *window)
 	if (window->raw == NULL)
 		make_room(window);
 	window->pending += read_source(
-		window, (window->raw ? window->raw : window->end) + window->pending, size);
+		window, (window->raw ? window->raw : window->end) + window->pending,
+		size);
 }
 
 /* Would the pending bytes be enough for a character, if they were valid? */
 static bool
 holds_whole_character(const FcWindow *window)
 {
-	return window->pending >= (window->raw ? MAX_CONVERSION_INPUT_LENGTH
-								: (size_t) pg_encoding_max_length(window->encoding));
+	return window->pending >=
+		   (window->raw ? MAX_CONVERSION_INPUT_LENGTH
+						: (size_t) pg_encoding_max_length(window->encoding));
 }
 
 /* Raises the error of core's line buffer, which knows the same limit. */

@@ -72,9 +72,9 @@ may_match_any(const char *block, char first, char second)
 	{
 		FcVec v = vec_load(block + i);
 
-		found = vec_or(vec_or(found, vec_le(v, vec_splat('\r'))),
-					   vec_or(vec_eq(v, vec_splat(first)),
-							  vec_eq(v, vec_splat(second))));
+		found = vec_or(
+			vec_or(found, vec_le(v, vec_splat('\r'))),
+			vec_or(vec_eq(v, vec_splat(first)), vec_eq(v, vec_splat(second))));
 	}
 	return vec_mask(found) != 0;
 }

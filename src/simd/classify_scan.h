@@ -298,8 +298,10 @@ skip_plain_blocks(Progress *at, const char *text, size_t len,
 	char other = !carry->quoted ? dialect->delimiter : dialect->escape;
 
 	if (carry->escaped | carry->after_cr |
-		(variant != VARIANT_TEXT && (carry->after_quote | carry->starts_field)) |
-		(variant == VARIANT_EXCEL && (carry->after_field | carry->before_field)))
+		(variant != VARIANT_TEXT &&
+		 (carry->after_quote | carry->starts_field)) |
+		(variant == VARIANT_EXCEL &&
+		 (carry->after_field | carry->before_field)))
 		return;
 	while (len - at->scanned > FC_BLOCK_BYTES &&
 		   !may_match_any(text + at->scanned, special, other))

@@ -85,7 +85,7 @@ reference_scan(FcScan *scan, const FcDialect *dialect, const char *text,
 		if (newline != FC_NEWLINE_ANY && newline != found)
 			state = IRREGULAR;
 		else
-			scan->lines[scan->nlines++] =
+			scan->lines[++scan->nlines] =
 				(FcLineEnd){scan->nfields, scan->breaks, i + 1};
 	}
 	scan->irregular = state == IRREGULAR;
@@ -125,10 +125,10 @@ compare_scans(const Case *test, const FcDialect *dialect, const FcScan *scan,
 	expect(test, "scan, in its lines,",
 		   scan->irregular == reference->irregular &&
 			   scan->nlines == reference->nlines &&
-			   memcmp(scan->lines, reference->lines,
+			   memcmp(scan->lines + 1, reference->lines + 1,
 					  scan->nlines * sizeof(FcLineEnd)) == 0);
-	for (uint32_t i = 0; i < scan->nlines; start = scan->lines[i++].next)
-		for (; field < scan->lines[i].nfields; field++)
+	for (uint32_t i = 0; i < scan->nlines; start = scan->lines[++i].next)
+		for (; field < scan->lines[i + 1].nfields; field++)
 		{
 			uint32_t end = reference->ends[field];
 
