@@ -5,33 +5,33 @@
  * Every chunk is a complete member, so an export that stopped after one would
  * read as a whole archive with rows missing.  To rule that out, even if the
  * backend is killed, the output never ends between members before finish: the
- * start of the first is written ahead, and the end of each is held back.
+ * start of the first is written ahead, and the last byte of each is held back
+ * until it can go out in one write with the next.
  */
 #include "postgres.h"
+
+#include "lib/stringinfo.h"
 
 #include "io/sink_internal.h"
 
 /* All members of one kind start with the same three bytes. */
 #define MAGIC_LEN 3
 
-/*
- * Enough to reach past gzip's trailer, which DuckDB does not miss.  Even an
- * empty member is longer than this and the magic together.
- */
-#define HELD_LEN 9
+/* A chunk is copied behind the byte held back, but a huge one only in part. */
+#define MAX_JOINED ((size_t) 4 * 1024 * 1024)
 
-/* How much of the next member goes out in one write with the held bytes. */
-#define JOINT_LEN 32
+/* More than any member's header. */
+#define SPOILER_LEN 32
 
 typedef struct ArchiveSink
 {
 	FcSink sink;
 	FcSink *inner;
-	FcCompression compression;
 	FcCompressor *compressor; /* for the envelope */
 	const FcEnvelope *envelope;
 	bool holding; /* false before the first member */
-	char held[HELD_LEN + JOINT_LEN];
+	char held;
+	StringInfoData joined;
 } ArchiveSink;
 
 static void
@@ -48,21 +48,18 @@ static void
 archive_write(FcSink *sink, const FcChunk *chunk)
 {
 	ArchiveSink *self = (ArchiveSink *) sink;
-	size_t end = chunk->len - HELD_LEN;
+	size_t start = self->holding ? 0 : MAGIC_LEN;
+	size_t end = chunk->len - 1;
+	size_t split = Min(end, MAX_JOINED);
 
-	Assert(chunk->len > MAGIC_LEN + HELD_LEN);
+	resetStringInfo(&self->joined);
 	if (self->holding)
-	{
-		size_t joint = Min(end, JOINT_LEN);
+		appendStringInfoChar(&self->joined, self->held);
+	appendBinaryStringInfo(&self->joined, chunk->data + start, split - start);
+	pass_on(self, self->joined.data, self->joined.len, chunk->nrows);
+	pass_on(self, chunk->data + split, end - split, 0);
 
-		memcpy(self->held + HELD_LEN, chunk->data, joint);
-		pass_on(self, self->held, HELD_LEN + joint, chunk->nrows);
-		pass_on(self, chunk->data + joint, end - joint, 0);
-	}
-	else
-		pass_on(self, chunk->data + MAGIC_LEN, end - MAGIC_LEN, chunk->nrows);
-
-	memcpy(self->held, chunk->data + end, HELD_LEN);
+	self->held = chunk->data[end];
 	self->holding = true;
 }
 
@@ -118,7 +115,7 @@ archive_finish(FcSink *sink)
 	if (envelope->trailer_len > 0 || !self->holding)
 		compress_bytes(self->compressor, envelope->trailer,
 					   envelope->trailer_len, write_member, self);
-	pass_on(self, self->held, HELD_LEN, 0);
+	pass_on(self, &self->held, 1, 0);
 	return self->inner->finish(self->inner);
 }
 
@@ -127,14 +124,16 @@ archive_abort(FcSink *sink)
 {
 	ArchiveSink *self = (ArchiveSink *) sink;
 	FcSink *inner = self->inner;
+	char spoiler[SPOILER_LEN];
 
-	/* DuckDB accepts a zstd frame that is cut short, but not a wrong one. */
-	if (self->compression == FC_COMPRESSION_ZSTD && sink->bytes > 0 &&
-		inner->try_write != NULL)
-	{
-		memset(self->held, 0xFF, sizeof(self->held));
-		inner->try_write(inner, self->held, sizeof(self->held));
-	}
+	/*
+	 * DuckDB overlooks an archive that is cut short, but not a damaged one.  So
+	 * end the last member with a wrong check byte, and follow it with rubbish.
+	 */
+	memset(spoiler, 0xFF, sizeof(spoiler));
+	spoiler[0] = (char) ~self->held;
+	if (sink->bytes > 0 && inner->try_write != NULL)
+		inner->try_write(inner, spoiler, sizeof(spoiler));
 	if (inner->abort != NULL)
 		inner->abort(inner);
 }
@@ -154,9 +153,9 @@ fc_archive_sink_open(FcSink *inner, const FcOptions *options)
 				 .finish = archive_finish,
 				 .abort = archive_abort},
 		.inner = inner,
-		.compression = options->compression,
 		.compressor = fc_compressor_create(options, 0),
 	};
+	initStringInfo(&self->joined);
 
 	/* An empty file would pass for an archive of no rows, so start at once. */
 	if (inner->announce == NULL)

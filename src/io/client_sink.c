@@ -223,6 +223,9 @@ client_finish(FcSink *sink)
 
 	send_after_header(self, self->unsent.trailer, self->unsent.trailer_len);
 	pq_putemptymessage(MSG_COPY_DONE);
+
+	/* An AFTER trigger may still fail, but no data can follow. */
+	sink->try_write = NULL;
 	return fc_written_list(NULL, self->rows, sink->bytes);
 }
 

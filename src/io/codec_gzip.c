@@ -49,7 +49,7 @@ pack(void *state, char *dst, size_t room, const char *src, size_t len)
 
 const FcPacker fc_gzip_packer = {
 	.package = "libdeflate (libdeflate-dev)",
-	.default_level = 3,
+	.default_level = 4,
 	.max_level = 12,
 #ifdef FC_HAVE_LIBDEFLATE
 	.create = create_packer,
