@@ -1,0 +1,247 @@
+"""COMPRESSION on export: every reader gets every row, or an error."""
+
+import gzip
+import os
+import signal
+
+import pytest
+
+from support.archives import (METHODS, SUFFIXES, create_notes, decompress, failing_at, release,
+                              start_and_hold)
+from support.compare import assert_same_bytes, last, refused, with_core
+from support.disk import small_disk
+from support.environment import need_module
+from support.resources import MB, descriptors, memory
+
+# More than two chunks, and so several members.
+ROWS = 45000
+PARALLEL = """SET fastcopy.max_workers = 2; SET min_parallel_table_scan_size = 0;
+              SET parallel_setup_cost = 0"""
+
+each_method = pytest.mark.parametrize("method", METHODS)
+
+
+@pytest.fixture
+def notes(wire):
+    create_notes(wire, ROWS)
+
+
+@each_method
+@pytest.mark.parametrize("options", ["FORMAT csv, HEADER", "FORMAT binary"])
+def test_every_destination_holds_cores_bytes(wire, files, notes, method, options):
+    both = f"{options}, COMPRESSION {method}"
+    for query in "TABLE notes", "TABLE notes LIMIT 1", "TABLE notes LIMIT 0":
+        with_core(wire, f"COPY ({query}) TO '{files}/core' ({options})")
+        reply = wire.run(f"COPY ({query}) TO STDOUT ({both})")
+        assert_same_bytes(decompress(method, reply.data), (files / "core").read_bytes())
+        assert reply.bodies("H") == [b"\1\0\2\0\1\0\1"]
+        assert last(wire).bytes == len(reply.data)
+
+        wire.run(f"COPY ({query}) TO '{files}/file' ({both})")
+        wire.run(f"COPY ({query}) TO PROGRAM 'cat > {files}/program' ({both})")
+        path = files / f"wrapper{SUFFIXES[method]}"
+        written = wire.run(f"SELECT * FROM fastcopy_to('{query}', '{path}', '{options}')").rows
+        assert written == [(str(path), reply.tag.split()[1], str(len(reply.data)))]
+        for path in path, files / "file", files / "program":
+            assert_same_bytes(path.read_bytes(), reply.data, path.name)
+
+
+@each_method
+def test_no_bytes_are_still_an_archive(wire, method):
+    archive = wire.run(f"COPY (SELECT WHERE false) TO STDOUT (COMPRESSION {method})").data
+    assert archive and decompress(method, archive) == b""
+
+
+@each_method
+def test_workers_write_the_same_archive(wire, notes, method):
+    sql = f"COPY notes TO STDOUT (FORMAT csv, HEADER, COMPRESSION {method})"
+    serial = wire.run(f"SET fastcopy.max_workers = 0; {sql}").chunks
+    parallel = wire.run(f"{PARALLEL}; {sql}").chunks
+    assert last(wire).workers > 0
+    assert parallel == serial
+
+
+@each_method
+def test_row_of_many_members(wire, method):
+    query = "(SELECT repeat(md5(i::text), 1 + i % 2 * 200000) FROM generate_series(0, 2) i)"
+    archive = wire.run(f"COPY {query} TO STDOUT (COMPRESSION {method})").data
+    assert_same_bytes(decompress(method, archive), with_core(wire, f"COPY {query} TO STDOUT").data)
+
+
+@pytest.mark.any_version
+@pytest.mark.parametrize("method, highest", [("gzip", 12), ("zstd", 22), ("lz4", 12)])
+def test_levels(wire, files, method, highest):
+    sql = "COPY (SELECT i, i * i FROM generate_series(1, 5000) i) TO {} (COMPRESSION {})"
+    low, high = (wire.run(sql.format("STDOUT", f"{method}, COMPRESSION_LEVEL {level}")).data
+                 for level in (1, highest))
+    assert len(high) < len(low)
+    assert decompress(method, high) == decompress(method, low) == (
+        wire.run(sql.format("STDOUT", "none")).data)
+
+    wire.run(f"COPY (SELECT 'old') TO '{files}/out'")
+    for level in -1, 0, highest + 1:
+        refused(wire, sql.format(f"'{files}/out'", f"{method}, COMPRESSION_LEVEL {level}"),
+                "22023", method, f"1 to {highest}")
+    assert (files / "out").read_text() == "old\n"
+
+
+def test_needs_no_right_to_programs(wire, connect_wire, files, role):
+    user = connect_wire(user=role)
+    assert gzip.decompress(user.run("COPY (SELECT 1) TO STDOUT (COMPRESSION gzip)").data) == b"1\n"
+    wire.run(f"GRANT pg_write_server_files TO {role}")
+    user.run(f"COPY (SELECT 2) TO '{files}/out' (COMPRESSION gzip)")
+    assert gzip.decompress((files / "out").read_bytes()) == b"2\n"
+
+
+def failed_exports(wire, files, method):
+    """What is left by errors before, at and after the first row, and by a full disk."""
+    how = f"(FORMAT csv, COMPRESSION {method})"
+    for sql in [f"COPY {failing_at(1)} TO {{}} {how}",
+                f"COPY {failing_at(1)} TO {{}} (HEADER, {how[1:]}",
+                f"COPY {failing_at(ROWS)} TO {{}} {how}",
+                f"COPY (SELECT NULL::aclitem) TO {{}} (FORMAT binary, COMPRESSION {method})"]:
+        reply = wire.query(sql.format("STDOUT"))
+        assert reply.error
+        yield reply.data
+        for target in f"'{files}/out'", f"PROGRAM 'cat > {files}/out'":
+            assert wire.query(sql.format(target)).error == reply.error
+            yield (files / "out").read_bytes()
+    for size in "4k", "1500k":
+        with small_disk(f"size={size}") as disk:
+            refused(wire, f"COPY notes TO '{disk}/out' {how}", "53100")
+            yield (disk / "out").read_bytes()
+
+
+@each_method
+def test_failed_export_is_no_archive(wire, files, notes, method):
+    for remains in failed_exports(wire, files, method):
+        assert decompress(method, remains) is None
+
+
+@pytest.mark.any_version
+@each_method
+def test_disk_fills_between_members(wire, files, method):
+    """The disk ends just where the header's member does, so that only the rows are missing."""
+    def export(path, padding, rows):
+        return wire.query(f"""COPY (SELECT {padding} LIMIT {rows}) TO '{path}'
+                              (FORMAT csv, HEADER, COMPRESSION {method})""")
+
+    wire.run("SELECT setseed(0)")
+    letters = wire.value("SELECT string_agg(chr(65 + (random() * 25)::int), '') "
+                         "FROM generate_series(1, 9000)")
+
+    def columns(length):
+        return ", ".join(f'1 "{letters[at:min(at + 50, length)]}"' for at in range(0, length, 50))
+
+    def header_size(length):
+        assert not export(files / "header", columns(length), 0).error
+        return (files / "header").stat().st_size
+
+    low, high = 1, len(letters)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if header_size(middle) < 4096 else (low, middle)
+    length = next(n for n in range(high - 9, high + 9) if header_size(n) == 4096)
+    with small_disk("size=4k") as disk:
+        assert export(disk / "out", columns(length), 1).sqlstate == "53100"
+        assert decompress(method, (disk / "out").read_bytes()) is None
+
+
+@each_method
+def test_unfinished_at_every_moment(wire, connect_wire, files, notes, method):
+    blocker = connect_wire()
+    for row in 1, ROWS:
+        start_and_hold(wire, blocker, row, f"'{files}/out' (COMPRESSION {method})")
+        assert decompress(method, (files / "out").read_bytes()) is None
+        release(blocker)
+        assert wire.finish().tag == f"COPY {ROWS}"
+        assert decompress(method, (files / "out").read_bytes()).count(b"\n") == ROWS
+
+    messages = wire.run(f"COPY notes TO STDOUT (FORMAT binary, COMPRESSION {method})").chunks
+    for count in range(1, len(messages)):
+        assert decompress(method, b"".join(messages[:count])) is None
+
+
+@pytest.mark.any_version
+def test_killed_backend(make_cluster, files):
+    cluster = make_cluster()
+    with cluster.wire() as wire, cluster.wire() as blocker:
+        create_notes(wire, ROWS)
+        start_and_hold(wire, blocker, ROWS, f"'{files}/out' (COMPRESSION gzip)")
+        os.kill(wire.pid, signal.SIGKILL)
+        assert wire.receive() is None
+    assert (files / "out").stat().st_size > MB
+    with pytest.raises(EOFError):
+        gzip.decompress((files / "out").read_bytes())
+
+
+def test_no_data_follows_copy_done(wire):
+    wire.run("CREATE TABLE a (i int PRIMARY KEY); CREATE TABLE b (i int REFERENCES a)")
+    reply = wire.query("COPY (INSERT INTO b VALUES (1) RETURNING i) TO STDOUT (COMPRESSION zstd)")
+    assert [kind for kind, _ in reply.messages[-3:]] == ["c", "E", "Z"]
+
+
+def test_huge_row_can_be_cancelled(wire):
+    """Compressing it takes minutes at this level."""
+    wire.run("""CREATE TABLE t AS SELECT string_agg(translate(md5(i::text), '01234567', 'a'), '') s
+                FROM generate_series(1, 30000) i; SET statement_timeout = 500""")
+    wire.socket.settimeout(60)
+    reply = wire.query("""COPY (SELECT repeat(s, 200) FROM t) TO '/dev/null'
+                          (COMPRESSION gzip, COMPRESSION_LEVEL 12)""")
+    assert reply.sqlstate == "57014"
+
+
+@pytest.mark.parametrize("method", ["gzip", "zstd"])
+def test_errors_leak_no_compressor(wire, files, method):
+    def loop(times):
+        wire.run(f"""DO $$ BEGIN FOR i IN 1..{times} LOOP BEGIN
+            COPY (SELECT repeat('x', 2200000 / i) FROM generate_series(1, 0, -1) i)
+                TO '{files}/out' (COMPRESSION {method}, COMPRESSION_LEVEL 5);
+            EXCEPTION WHEN division_by_zero THEN END; END LOOP; END $$""")
+        return memory(wire.pid, "VmData"), descriptors(wire)
+
+    before, after = loop(5), loop(60)
+    assert after[0] - before[0] < 12 * MB
+    assert after[1] == before[1]
+
+
+def library_readers(method):
+    """By library: a function from a path to the sum of the ids, and the error it may raise."""
+    csv, pandas, duckdb = map(need_module, ("pyarrow.csv", "pandas", "duckdb"))
+
+    def with_pyarrow(path):
+        table = csv.read_csv(path, csv.ReadOptions(column_names=["id", "note"]),
+                             csv.ParseOptions(newlines_in_values=True))
+        return sum(table["id"].to_pylist())
+
+    def with_duckdb(path):
+        return duckdb.sql(f"""SELECT sum(try_cast(id AS int)) FROM read_csv('{path}',
+            header = false, auto_detect = false, columns = {{id: text, note: text}},
+            escape = '"')""").fetchone()[0]
+
+    def with_pandas(path):
+        return pandas.read_csv(path, names=["id", "note"])["id"].sum()
+
+    readers = {"pyarrow": (with_pyarrow, (OSError, ValueError))}
+    if method != "lz4":
+        readers["duckdb"] = with_duckdb, duckdb.Error
+    if method == "gzip":
+        readers["pandas"] = with_pandas, (EOFError, OSError)
+    return readers
+
+
+@pytest.mark.clients
+@each_method
+def test_libraries(wire, files, notes, method):
+    readers = library_readers(method)
+    path = files / f"notes.csv{SUFFIXES[method]}"
+    wire.run(f"{PARALLEL}; SELECT fastcopy_to('TABLE notes', '{path}', 'FORMAT csv')")
+    for name, (read, _) in readers.items():
+        assert read(path) == ROWS * (ROWS + 1) // 2, name
+
+    path = files / f"failed.csv{SUFFIXES[method]}"
+    for remains in failed_exports(wire, files, method):
+        path.write_bytes(remains)
+        for read, error in readers.values():
+            with pytest.raises(error):
+                read(path)
