@@ -308,7 +308,8 @@ def test_export_loads_back(wire, corners, options):
              + ", ".join(f"({a}, {b})" for a in values for b in values))
     for table in ["strings", *corners]:
         wire.run(f"CREATE TABLE t (LIKE {table} INCLUDING GENERATED)")
-        rows = f"SELECT ROW(r.*)::text FROM ONLY {table} r WHERE ROW(r.*)::text !~ '^\\(,*\\)$' ORDER BY 1"
+        rows = (f"SELECT ROW(r.*)::text FROM ONLY {table} r "
+                "WHERE ROW(r.*)::text !~ '^\\(,*\\)$' ORDER BY 1")
         data = wire.run(f"COPY {table} TO STDOUT (format excel{options})").data
         if wire.run(rows).rows:
             reply = copy(wire, data, options[2:])

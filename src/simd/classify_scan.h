@@ -108,8 +108,8 @@ classify_text(Block *block, FcScanCarry *carry)
 	block->irregular = escaped & find(block, '.');
 }
 
-/* Applies the quotes that open and close, and returns the closing ones. */
-FC_VEC_INLINE uint64_t
+/* Applies the quotes that open and close. */
+FC_VEC_INLINE void
 apply_quotes(Block *block, uint64_t quotes, FcScanCarry *carry)
 {
 	uint64_t separators;
@@ -126,7 +126,6 @@ apply_quotes(Block *block, uint64_t quotes, FcScanCarry *carry)
 		(quotes & block->quoted &
 		 ~following(block, separators, &carry->starts_field)) |
 		(following(block, closing, &carry->after_quote) & ~separators);
-	return closing;
 }
 
 FC_VEC_INLINE void
@@ -147,34 +146,68 @@ classify_escaped_csv(Block *block, const FcDialect *dialect, FcScanCarry *carry)
  * for an opening quote at first, and the block is then looked at again.
  */
 FC_VEC_INLINE void
-classify_excel(Block *block, const FcDialect *dialect, FcScanCarry *carry)
+classify_untidy_excel(Block *block, const FcDialect *dialect, uint64_t quotes,
+					  FcScanCarry *carry)
 {
-	const Block original = *block;
-	const FcScanCarry carried = *carry;
-	uint64_t quotes = find(block, dialect->quote);
 	uint64_t spaces = dialect->delimiter == ' ' ? 0 : find(block, ' ');
+	uint64_t candidates = block->delimiters | block->crs | block->lfs;
+	uint64_t after_quote = carry->after_quote << block->skip;
 
 	for (;;)
 	{
-		uint64_t closing = apply_quotes(block, quotes, carry);
-		uint64_t separators = block->delimiters | block->crs | block->lfs;
-		uint64_t doubled =
-			quotes & (closing << 1 | carried.after_quote << block->skip);
-		uint64_t before =
-			following_spaces(block, separators, spaces, &carry->before_field);
-		uint64_t after =
-			following_spaces(block, closing, spaces, &carry->after_field);
-		uint64_t stray = quotes & block->quoted & ~before & ~doubled;
+		uint64_t quoted = between_quotes(quotes, carry->quoted);
+		uint64_t separators = candidates & ~quoted;
+		uint64_t closing = quotes & ~quoted;
+		uint64_t doubled = quotes & (closing << 1 | after_quote);
+		uint64_t before_field = carry->before_field;
+		uint64_t stray =
+			quotes & quoted & ~doubled &
+			~following_spaces(block, separators, spaces, &before_field);
 
 		if (__builtin_expect(stray == 0, 1))
 		{
-			block->irregular = after & ~(spaces | separators | doubled);
+			carry->before_field = before_field;
+			block->irregular =
+				following_spaces(block, closing, spaces, &carry->after_field) &
+				~(spaces | separators | doubled);
+			apply_quotes(block, quotes, carry);
 			return;
 		}
 		quotes &= ~(stray & -stray);
-		*block = original;
-		*carry = carried;
 	}
+}
+
+/*
+ * Most blocks are plain CSV: nothing is special but doubled quotes, and no run
+ * of spaces next to a quote or a separator crosses into another block.
+ */
+FC_VEC_INLINE void
+classify_excel(Block *block, const FcDialect *dialect, FcScanCarry *carry)
+{
+	uint64_t quotes = find(block, dialect->quote);
+	const char *last = block->bytes + FC_BLOCK_BYTES - 1;
+	Block tidy = *block;
+	FcScanCarry after = *carry;
+	uint64_t doubled;
+
+	apply_quotes(&tidy, quotes, &after);
+	doubled = quotes & ((quotes & ~tidy.quoted) << 1 | carry->after_quote);
+	if (__builtin_expect(
+			block->skip == 0 &&
+				((tidy.special & ~doubled) |
+				 (carry->after_field ^ carry->after_quote) |
+				 ((last[0] == ' ') &
+				  ((last[-1] == ' ') |
+				   (tidy.delimiters | tidy.crs | tidy.lfs) >> 62))) == 0,
+			1))
+	{
+		*block = tidy;
+		*carry = after;
+		carry->before_field = after.starts_field;
+		carry->after_field = after.after_quote;
+	}
+	else
+		classify_untidy_excel(block, dialect, quotes, carry);
 }
 
 /* Lists the offsets of a mask's bits, and up to three wrong ones after them. */
@@ -236,7 +269,7 @@ scan_block(FcScan *scan, Progress *at, const char *text, int n,
 	else
 		classify_excel(&block, dialect, &at->carry);
 
-	if (newlines->pair)
+	if (newlines->pair & (crs | at->carry.after_cr))
 	{
 		uint64_t second_halves;
 
