@@ -101,7 +101,7 @@ fc_compat_begin_copy_to(ParseState *pstate, Relation rel, RawStmt *query)
 static inline bool
 fc_compat_is_copy_query(const Node *statement)
 {
-#if PG_VERSION_NUM >= 150000
+#if PG_VERSION_NUM >= 170000
 	if (IsA(statement, MergeStmt))
 		return true;
 #endif

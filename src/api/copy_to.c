@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "access/xlog.h"
 #include "nodes/makefuncs.h"
 #include "parser/parse_relation.h"
 #include "utils/lsyscache.h"
@@ -46,6 +47,17 @@ make_select(Relation rel, List *column_names)
 	return (Node *) select;
 }
 
+/* For a statement that core refuses, in a way that varies by version. */
+static void __attribute__((noreturn))
+refuse_as_core(ParseState *pstate, const PlannedStmt *pstmt)
+{
+	uint64 rows;
+
+	DoCopy(pstate, castNode(CopyStmt, pstmt->utilityStmt), pstmt->stmt_location,
+		   pstmt->stmt_len, &rows);
+	elog(ERROR, "COPY did not refuse the statement");
+}
+
 uint64
 fc_copy_to(ParseState *pstate, const PlannedStmt *pstmt)
 {
@@ -58,9 +70,14 @@ fc_copy_to(ParseState *pstate, const PlannedStmt *pstmt)
 	uint64 rows;
 
 	fc_check_file_privilege(pstate, stmt);
+	if (stmt->query != NULL && !fc_compat_is_copy_query(stmt->query))
+		refuse_as_core(pstate, pstmt);
+
 	if (stmt->relation != NULL)
 	{
 		rel = table_openrv(stmt->relation, AccessShareLock);
+		if (!RelationIsPermanent(rel) && RecoveryInProgress())
+			refuse_as_core(pstate, pstmt);
 		fc_check_table_privileges(
 			pstate, stmt, rel,
 			addRangeTableEntryForRelation(pstate, rel, AccessShareLock, NULL,

@@ -18,6 +18,7 @@
 #include "storage/latch.h"
 #include "storage/proc.h"
 #include "storage/shm_mq.h"
+#include "utils/resowner.h"
 
 #include "base/settings.h"
 #include "exec/parallel.h"
@@ -239,10 +240,52 @@ share(ParallelContext *parallel, uint64 key, Size size)
 	return space;
 }
 
+/*
+ * Core's COPY needs no shared memory, so a lack of it, as in a container with a
+ * small /dev/shm, must not fail the statement.  A subtransaction is not allowed
+ * in parallel mode; the only thing that a failure leaves behind is the
+ * segment's descriptor, which belongs to "owner".
+ */
+static bool
+create_segment(ParallelContext *parallel, ResourceOwner owner)
+{
+	ResourceOwner caller_owner = CurrentResourceOwner;
+	MemoryContext caller_context = CurrentMemoryContext;
+
+	CurrentResourceOwner = owner;
+	PG_TRY();
+	{
+		InitializeParallelDSM(parallel);
+	}
+	PG_CATCH();
+	{
+		CurrentResourceOwner = caller_owner;
+		if (parallel->seg != NULL ||
+			ERRCODE_TO_CATEGORY(geterrcode()) == ERRCODE_OPERATOR_INTERVENTION)
+			PG_RE_THROW();
+		MemoryContextSwitchTo(caller_context);
+		FlushErrorState();
+		parallel->nworkers = 0;
+	}
+	PG_END_TRY();
+
+	CurrentResourceOwner = caller_owner;
+	return parallel->nworkers > 0;
+}
+
+static void
+delete_owner(ResourceOwner owner)
+{
+	ResourceOwnerRelease(owner, RESOURCE_RELEASE_BEFORE_LOCKS, false, false);
+	ResourceOwnerRelease(owner, RESOURCE_RELEASE_LOCKS, false, false);
+	ResourceOwnerRelease(owner, RESOURCE_RELEASE_AFTER_LOCKS, false, false);
+	ResourceOwnerDelete(owner);
+}
+
 /* Returns NULL if there is no shared memory to be had. */
 static FcShared *
-launch(ParallelContext *parallel, const FcExport *export, uint64 nsegments,
-	   shm_mq_handle **queues)
+launch(ParallelContext *parallel, ResourceOwner owner, const FcExport *export,
+	   uint64 nsegments, shm_mq_handle **queues)
 {
 	Size shared_size = offsetof(FcShared, owners) + nsegments * sizeof(uint16);
 	StringInfoData job;
@@ -256,8 +299,7 @@ launch(ParallelContext *parallel, const FcExport *export, uint64 nsegments,
 	shm_toc_estimate_chunk(&parallel->estimator,
 						   parallel->nworkers * FC_QUEUE_SIZE);
 	shm_toc_estimate_keys(&parallel->estimator, 3);
-	InitializeParallelDSM(parallel);
-	if (parallel->nworkers == 0)
+	if (!create_segment(parallel, owner))
 		return NULL;
 
 	shared =
@@ -286,6 +328,7 @@ fc_parallel_scan(FcExport *export)
 	uint64 nsegments;
 	int nworkers = choose_workers(export, &nsegments);
 	ParallelContext *parallel;
+	ResourceOwner owner;
 	FcShared *shared;
 	Leader *leader;
 
@@ -298,7 +341,8 @@ fc_parallel_scan(FcExport *export)
 
 	EnterParallelMode();
 	parallel = CreateParallelContext("fastcopy", "fc_parallel_main", nworkers);
-	shared = launch(parallel, export, nsegments, leader->queues);
+	owner = ResourceOwnerCreate(CurrentResourceOwner, "fastcopy");
+	shared = launch(parallel, owner, export, nsegments, leader->queues);
 	export->workers = parallel->nworkers_launched;
 
 	if (export->workers > 0)
@@ -324,6 +368,7 @@ fc_parallel_scan(FcExport *export)
 	}
 
 	DestroyParallelContext(parallel);
+	delete_owner(owner);
 	ExitParallelMode();
 	return export->workers > 0;
 }
