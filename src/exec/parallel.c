@@ -24,11 +24,23 @@
 #include "exec/parallel.h"
 #include "exec/parallel_job.h"
 
+/*
+ * Setting up large queues is a noticeable part of a job of less than 256 MB, so
+ * its segments are shorter.  Compression and read-ahead need them long.
+ */
+#define SMALL_JOB_BLOCKS (256 * 1024 * 1024 / BLCKSZ)
+#define SHORT_SEGMENT_BLOCKS (FC_SEGMENT_BLOCKS / 4)
+
+/* How far the leader may work ahead */
+#define STASH_LIMIT ((size_t) 2 * 1024 * 1024)
+
 typedef struct Leader
 {
 	FcParticipant participant;
 	const FcOutput *destination; /* only its consumer is used */
 	shm_mq_handle **queues;
+	BlockNumber segment_blocks;
+	uint64 nsegments;
 	uint64 turn; /* the segment to be passed on next */
 
 	FcBuffer stash;
@@ -46,28 +58,20 @@ expressions_are_parallel_safe(const FcTable *table)
 	return max_parallel_hazard(query) == PROPARALLEL_SAFE;
 }
 
-static int
-choose_workers(const FcExport *export, uint64 *nsegments)
+static bool
+should_be_parallel(const FcExport *export, uint64 blocks)
 {
 	const FcEncoder *encoder = export->output.encoder;
-	uint64 blocks = 0;
 	ListCell *cell;
 
-	*nsegments = 0;
-	foreach(cell, export->tables)
-	{
-		const FcTable *table = lfirst(cell);
-
-		*nsegments += fc_count_segments(table);
-		blocks += table->extent.end_block - table->extent.first_block;
-	}
-	if (*nsegments < 2 || blocks < (uint64) min_parallel_table_scan_size)
-		return 0;
+	if (blocks < (uint64) min_parallel_table_scan_size ||
+		blocks <= FC_SEGMENT_BLOCKS || fc_settings_max_workers() == 0)
+		return false;
 
 	/* Workers do not take on client_encoding, which send functions use. */
 	if (!IsUnderPostmaster || encoder->env.parallel_unsafe ||
 		(encoder->format == FC_FORMAT_BINARY && encoder->env.client_converts))
-		return 0;
+		return false;
 
 	foreach(cell, export->tables)
 	{
@@ -75,9 +79,20 @@ choose_workers(const FcExport *export, uint64 *nsegments)
 
 		if (RelationUsesLocalBuffers(table->rel) ||
 			!expressions_are_parallel_safe(table))
-			return 0;
+			return false;
 	}
-	return (int) Min((uint64) fc_settings_max_workers(), *nsegments - 1);
+	return true;
+}
+
+static uint64
+count_segments(List *tables, BlockNumber segment_blocks)
+{
+	uint64 count = 0;
+	ListCell *cell;
+
+	foreach(cell, tables)
+		count += fc_count_segments(lfirst(cell), segment_blocks);
+	return count;
 }
 
 static void
@@ -205,11 +220,11 @@ pass_on_from_queue(Leader *leader, shm_mq_handle *queue)
 }
 
 static void
-lead(Leader *leader, uint64 nsegments)
+lead(Leader *leader)
 {
 	FcParticipant *self = &leader->participant;
 
-	while (leader->turn < nsegments)
+	while (leader->turn < leader->nsegments)
 	{
 		uint16 owner = self->shared->owners[leader->turn];
 
@@ -220,7 +235,7 @@ lead(Leader *leader, uint64 nsegments)
 			pass_on_from_queue(leader, leader->queues[owner - FC_FIRST_WORKER]))
 			continue;
 
-		if (!self->done && fc_buffer_length(&leader->stash) < FC_QUEUE_SIZE)
+		if (!self->done && fc_buffer_length(&leader->stash) < STASH_LIMIT)
 			fc_participant_work(self);
 		else if (owner == self->shared->owners[leader->turn])
 		{
@@ -285,9 +300,11 @@ delete_owner(ResourceOwner owner)
 /* Returns NULL if there is no shared memory to be had. */
 static FcShared *
 launch(ParallelContext *parallel, ResourceOwner owner, const FcExport *export,
-	   uint64 nsegments, shm_mq_handle **queues)
+	   Leader *leader)
 {
-	Size shared_size = offsetof(FcShared, owners) + nsegments * sizeof(uint16);
+	Size shared_size =
+		offsetof(FcShared, owners) + leader->nsegments * sizeof(uint16);
+	Size queue_size = fc_queue_size(leader->segment_blocks);
 	StringInfoData job;
 	FcShared *shared;
 	char *queue_space;
@@ -297,25 +314,26 @@ launch(ParallelContext *parallel, ResourceOwner owner, const FcExport *export,
 	shm_toc_estimate_chunk(&parallel->estimator, shared_size);
 	shm_toc_estimate_chunk(&parallel->estimator, job.len);
 	shm_toc_estimate_chunk(&parallel->estimator,
-						   parallel->nworkers * FC_QUEUE_SIZE);
+						   parallel->nworkers * queue_size);
 	shm_toc_estimate_keys(&parallel->estimator, 3);
 	if (!create_segment(parallel, owner))
 		return NULL;
 
 	shared =
 		memset(share(parallel, FC_KEY_SHARED, shared_size), 0, shared_size);
+	shared->segment_blocks = leader->segment_blocks;
+	shared->nsegments = leader->nsegments;
 	pg_atomic_init_u64(&shared->next_segment, 0);
 	memcpy(share(parallel, FC_KEY_JOB, job.len), job.data, job.len);
 
 	queue_space =
-		share(parallel, FC_KEY_QUEUES, parallel->nworkers * FC_QUEUE_SIZE);
+		share(parallel, FC_KEY_QUEUES, parallel->nworkers * queue_size);
 	for (int i = 0; i < parallel->nworkers; i++)
 	{
-		shm_mq *queue =
-			shm_mq_create(queue_space + i * FC_QUEUE_SIZE, FC_QUEUE_SIZE);
+		shm_mq *queue = shm_mq_create(queue_space + i * queue_size, queue_size);
 
 		shm_mq_set_receiver(queue, MyProc);
-		queues[i] = shm_mq_attach(queue, parallel->seg, NULL);
+		leader->queues[i] = shm_mq_attach(queue, parallel->seg, NULL);
 	}
 
 	LaunchParallelWorkers(parallel);
@@ -325,24 +343,31 @@ launch(ParallelContext *parallel, ResourceOwner owner, const FcExport *export,
 bool
 fc_parallel_scan(FcExport *export)
 {
-	uint64 nsegments;
-	int nworkers = choose_workers(export, &nsegments);
+	uint64 blocks = count_segments(export->tables, 1);
+	int nworkers;
 	ParallelContext *parallel;
 	ResourceOwner owner;
 	FcShared *shared;
 	Leader *leader;
 
-	if (nworkers == 0)
+	if (!should_be_parallel(export, blocks))
 		return false;
 
 	leader = palloc0(sizeof(Leader));
 	leader->destination = &export->output;
+	leader->segment_blocks =
+		export->output.compressor == NULL && blocks < SMALL_JOB_BLOCKS
+			? SHORT_SEGMENT_BLOCKS
+			: FC_SEGMENT_BLOCKS;
+	leader->nsegments = count_segments(export->tables, leader->segment_blocks);
+	nworkers = (int) Min((uint64) fc_settings_max_workers(),
+						 (blocks - 1) / FC_SEGMENT_BLOCKS);
 	leader->queues = palloc(nworkers * sizeof(shm_mq_handle *));
 
 	EnterParallelMode();
 	parallel = CreateParallelContext("fastcopy", "fc_parallel_main", nworkers);
 	owner = ResourceOwnerCreate(CurrentResourceOwner, "fastcopy");
-	shared = launch(parallel, owner, export, nsegments, leader->queues);
+	shared = launch(parallel, owner, export, leader);
 	export->workers = parallel->nworkers_launched;
 
 	if (export->workers > 0)
@@ -362,7 +387,7 @@ fc_parallel_scan(FcExport *export)
 			leader->participant.done = true;
 		}
 
-		lead(leader, nsegments);
+		lead(leader);
 		fc_scan_close(leader->participant.scan);
 		WaitForParallelWorkersToFinish(parallel);
 	}

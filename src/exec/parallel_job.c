@@ -25,14 +25,14 @@ static const size_t error_strings[] = {
 	(*(char **) ((char *) (error) + error_strings[i]))
 
 uint64
-fc_count_segments(const FcTable *table)
+fc_count_segments(const FcTable *table, BlockNumber segment_blocks)
 {
 	const FcExtent *extent = &table->extent;
 
 	if (extent->first_block == extent->end_block)
 		return 0;
-	return (extent->end_block - 1) / FC_SEGMENT_BLOCKS -
-		   extent->first_block / FC_SEGMENT_BLOCKS + 1;
+	return (extent->end_block - 1) / segment_blocks -
+		   extent->first_block / segment_blocks + 1;
 }
 
 static void
@@ -58,24 +58,27 @@ fc_participant_init(FcParticipant *self, FcShared *shared, uint16 id,
 static bool
 claim_segment(FcParticipant *self)
 {
+	BlockNumber segment_blocks = self->shared->segment_blocks;
+
 	self->segment = pg_atomic_fetch_add_u64(&self->shared->next_segment, 1);
 
 	for (; self->table_index < list_length(self->tables); self->table_index++)
 	{
 		const FcTable *table = list_nth(self->tables, self->table_index);
 		const FcExtent *extent = &table->extent;
+		uint64 count = fc_count_segments(table, segment_blocks);
 		uint64 position = self->segment - self->table_segment;
-		uint64 first = (extent->first_block / FC_SEGMENT_BLOCKS + position) *
-					   FC_SEGMENT_BLOCKS;
+		uint64 first =
+			(extent->first_block / segment_blocks + position) * segment_blocks;
 
-		if (position < fc_count_segments(table))
+		if (position < count)
 		{
 			self->shared->owners[self->segment] = self->id;
 			fc_scan_seek(self->scan, table, Max(first, extent->first_block),
-						 Min(first + FC_SEGMENT_BLOCKS, extent->end_block));
+						 Min(first + segment_blocks, extent->end_block));
 			return true;
 		}
-		self->table_segment += fc_count_segments(table);
+		self->table_segment += count;
 	}
 	return false;
 }

@@ -2,7 +2,7 @@
  * parallel_job.h
  *		What the leader and the workers of a parallel export share.
  *
- * The tables are cut into segments of FC_SEGMENT_BLOCKS, numbered in row order.
+ * The tables are cut into segments of some blocks, numbered in row order.
  * Every process claims the next free segment, encodes and compresses it, and
  * posts the result as messages.  The leader passes those on in segment order.
  * A worker posts to its own queue and waits when that is full, which bounds the
@@ -20,10 +20,6 @@
 #define FC_KEY_JOB 2
 #define FC_KEY_QUEUES 3
 
-/* Holds a typical segment or two, so that a worker seldom waits for its turn.
- */
-#define FC_QUEUE_SIZE ((Size) 2 * 1024 * 1024)
-
 /* A longer message is sent in pieces, so that no queue holds a huge row whole.
  */
 #define FC_PIECE_SIZE ((size_t) 256 * 1024)
@@ -34,6 +30,8 @@
 
 typedef struct FcShared
 {
+	BlockNumber segment_blocks;
+	uint64 nsegments;
 	pg_atomic_uint64 next_segment;
 	volatile uint16 owners[FLEXIBLE_ARRAY_MEMBER]; /* of each segment */
 } FcShared;
@@ -76,7 +74,16 @@ struct FcParticipant
 	uint64 table_segment;
 };
 
-extern uint64 fc_count_segments(const FcTable *table);
+/* Holds a typical segment or two, so that a worker seldom waits for its turn.
+ */
+static inline Size
+fc_queue_size(BlockNumber segment_blocks)
+{
+	return (Size) 2 * segment_blocks * BLCKSZ;
+}
+
+extern uint64 fc_count_segments(const FcTable *table,
+								BlockNumber segment_blocks);
 
 extern void fc_participant_init(FcParticipant *self, FcShared *shared,
 								uint16 id, List *tables, FcEncoder *encoder,

@@ -8,13 +8,17 @@
 #include "access/tableam.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "optimizer/optimizer.h"
 #include "pgstat.h"
 #include "storage/latch.h"
 #include "storage/proc.h"
 #include "storage/shm_mq.h"
 #include "tcop/tcopprot.h"
+#include "utils/timestamp.h"
 
 #include "exec/parallel_job.h"
+
+#define EXIT_MICROSECONDS 4000
 
 /* The start of a serialized job.  Strings, columns and tables follow. */
 typedef struct JobHeader
@@ -168,11 +172,37 @@ post_to_queue(FcParticipant *self, const FcMessage *message, const void *ends,
 	}
 }
 
+/*
+ * The leader must wait for every worker's process to be gone, which takes some
+ * milliseconds.  So a worker leaves it about that much work to do meanwhile.
+ */
+static void
+work(FcParticipant *self)
+{
+	FcShared *shared = self->shared;
+	TimestampTz start = GetCurrentTimestamp();
+
+	for (int64 finished = 1; !self->done; finished++)
+	{
+		int64 left;
+
+		fc_participant_work(self);
+		left = (int64) (shared->nsegments -
+						pg_atomic_read_u64(&shared->next_segment));
+		if (parallel_leader_participation &&
+			left * ((GetCurrentTimestamp() - start) / finished) <
+				EXIT_MICROSECONDS)
+			break;
+	}
+}
+
 static shm_mq_handle *
-attach_queue(dsm_segment *segment, shm_toc *toc)
+attach_queue(dsm_segment *segment, shm_toc *toc, const FcShared *shared)
 {
 	char *queues = shm_toc_lookup(toc, FC_KEY_QUEUES, false);
-	shm_mq *queue = (shm_mq *) (queues + ParallelWorkerNumber * FC_QUEUE_SIZE);
+	shm_mq *queue =
+		(shm_mq *) (queues + ParallelWorkerNumber *
+								 fc_queue_size(shared->segment_blocks));
 
 	shm_mq_set_sender(queue, MyProc);
 	return shm_mq_attach(queue, segment, NULL);
@@ -182,7 +212,8 @@ void
 fc_parallel_main(dsm_segment *segment, shm_toc *toc)
 {
 	char *cursor = shm_toc_lookup(toc, FC_KEY_JOB, false);
-	Worker worker = {.queue = attach_queue(segment, toc)};
+	FcShared *shared = shm_toc_lookup(toc, FC_KEY_SHARED, false);
+	Worker worker = {.queue = attach_queue(segment, toc, shared)};
 	FcParticipant *self = &worker.participant;
 	JobHeader job;
 	FcColumnSpec *specs;
@@ -201,14 +232,13 @@ fc_parallel_main(dsm_segment *segment, shm_toc *toc)
 	for (int i = 0; i < job.ntables; i++)
 		tables = lappend(tables, take_table(&cursor));
 
-	fc_participant_init(self, shm_toc_lookup(toc, FC_KEY_SHARED, false),
-						FC_FIRST_WORKER + ParallelWorkerNumber, tables,
+	fc_participant_init(self, shared, FC_FIRST_WORKER + ParallelWorkerNumber,
+						tables,
 						fc_encoder_create(&job.options, specs, job.ncolumns,
 										  job.encoding, true),
 						job.envelope_len);
 	self->post = post_to_queue;
-	while (!self->done)
-		fc_participant_work(self);
+	work(self);
 
 	/* The leader throws our error in its turn, and its abort stops us. */
 	while (self->error != NULL)

@@ -11,8 +11,9 @@
 #include "exec/pages.h"
 
 /*
- * Parallel workers take turns in segments of this many blocks.  A chunk never
- * spans two, even in a serial scan, so that both compress to the same bytes.
+ * Parallel workers take turns in segments of at most this many blocks.  A chunk
+ * never spans two, even in a serial scan, so that both compress to the same
+ * bytes.
  */
 #define FC_SEGMENT_BLOCKS 128
 
