@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.compare import last, same, same_error, through_executor
+from support.compare import last, outcome, same, same_error, through_executor
 from support.environment import KERNELS
 
 FORMATS = ["text", "csv", "binary"]
@@ -59,3 +59,21 @@ def test_settings(wire, corners, settings):
     wire.run(f"SET {settings}")
     for table in corners:
         check(wire, table, "FORMAT csv")
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_system_catalogs(wire, corners, form):
+    """They have types that no other table can, such as anyarray."""
+    wire.run("ANALYZE corners.text_two, corners.s_align, corners.a_shapes")
+    catalogs = wire.run("""SELECT relname FROM pg_class
+                           WHERE relnamespace = 'pg_catalog'::regnamespace AND relkind = 'r'""")
+    failed = [name for (name,) in catalogs.rows
+              if outcome(wire, f"COPY {name} TO STDOUT (FORMAT {form})").error]
+    assert bool(failed) == (form == "binary")  # for want of aclitem's send function
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_pseudo_types(wire, form):
+    same(wire, f"""COPY (SELECT textout('a,"b'), ARRAY[textout('c d')], pg_sleep(0),
+                                ROW('unknown', NULL), ARRAY[ROW(1), ROW('a'::text, 2)])
+                   TO STDOUT (FORMAT {form})""")

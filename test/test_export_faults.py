@@ -127,10 +127,8 @@ def test_stream_first_fetched_in_a_savepoint(wire):
                 SAVEPOINT s""")
     first = int(wire.value("FETCH 1 FROM c"))
     wire.run("ROLLBACK TO s")
-    rest = wire.query("FETCH ALL FROM c")
-    wire.run("ROLLBACK")
-    assert first + sum(int(size) for (size,) in rest.rows) == len(
-        wire.run("COPY t TO STDOUT").data) or rest.sqlstate in ("34000", "55000", "24000")
+    rest = sum(int(size) for (size,) in wire.run("FETCH ALL FROM c; COMMIT").rows)
+    assert first + rest == len(wire.run("COPY t TO STDOUT").data)
 
 
 def test_stream_in_a_held_cursor(wire):
@@ -139,6 +137,26 @@ def test_stream_in_a_held_cursor(wire):
     sizes = wire.run("FETCH 1 FROM c").rows + wire.run("COMMIT; FETCH ALL FROM c").rows
     wire.run("CLOSE c")
     assert sum(int(size) for (size,) in sizes) == 2000 * 1000 + len("表\n".encode())
+
+
+@pytest.mark.parametrize("sql", [
+    "SELECT (SELECT length(fastcopy_stream('TABLE t', '', i)) LIMIT 1)"
+    " FROM generate_series(1, 50) i",
+    "SELECT length(lazy()) LIMIT 2",
+    "SELECT length(fastcopy_stream('TABLE t', '')), length(fastcopy_stream('TABLE t', ''))"
+    " LIMIT 3",
+    "DO $$ DECLARE c bytea; BEGIN FOR c IN SELECT lazy() LOOP EXIT; END LOOP; END $$",
+    "DO $$ DECLARE c bytea; BEGIN FOR c IN SELECT fastcopy_stream('TABLE t', '') LOOP"
+    " COMMIT; EXIT; END LOOP; END $$",
+    "DO $$ DECLARE c bytea; BEGIN FOR c IN SELECT fastcopy_stream('TABLE t', '') LOOP"
+    " ROLLBACK; EXIT; END LOOP; END $$",
+    "DO $$ DECLARE c bytea; BEGIN FOR c IN SELECT lazy() LOOP PERFORM 1 / (c = '')::int;"
+    " END LOOP; EXCEPTION WHEN division_by_zero THEN END $$",
+])
+def test_stream_cut_short_by_its_caller(wire, sql):
+    wire.run("""CREATE FUNCTION lazy() RETURNS SETOF bytea LANGUAGE sql STABLE
+                AS $$ SELECT fastcopy_stream('TABLE t', '') $$""")
+    assert not wire.run(sql).notices
 
 
 def test_table_cannot_change_under_an_open_stream(wire):

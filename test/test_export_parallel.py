@@ -5,8 +5,8 @@ import pytest
 from support.cluster import wait_for
 from support.compare import (assert_same_bytes, assert_same_messages, last, literal,
                              same, same_error, with_core)
-from support.resources import (MB, PeakMemory, memory, wait_until_gone,
-                               wait_until_waiting, workers)
+from support.resources import (MB, PeakMemory, context_bytes, descriptors, memory, pins,
+                               wait_until_gone, wait_until_waiting, workers)
 
 ROWS = 8000
 # Few rows to a page: many blocks to share out, and little to compare.
@@ -15,6 +15,8 @@ CREATE = f"""
         WITH (fillfactor = 10);
     INSERT INTO big SELECT i, 'É "' || md5(i::text), to_timestamp(i * 1e5), i / 7.0,
         jsonb_build_array(i), point(i, 0.5) FROM generate_series(1, {ROWS}) i"""
+GATHER = """SET max_parallel_workers_per_gather = 3; SET fastcopy.max_workers = -1;
+            SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0"""
 ENDLESS = "COPY (SELECT repeat(s, 2000) FROM big) TO STDOUT"
 
 
@@ -95,8 +97,7 @@ def test_queries_that_may_stay_serial(wire, query):
 def test_order_is_serial_where_core_would_gather(wire):
     sql = "COPY (SELECT id, lower(s) FROM big WHERE id % 3 = 0) TO STDOUT"
     serial = with_core(wire, sql)
-    wire.run("""SET max_parallel_workers_per_gather = 3; SET fastcopy.max_workers = -1;
-                SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0""")
+    wire.run(GATHER)
     assert_same_messages(wire.run(sql), serial, sql)
     assert last(wire).workers > 0
 
@@ -111,6 +112,11 @@ def test_partitions(wire):
         INSERT INTO p SELECT i, md5(i::text) FROM generate_series(1, 16000) i""")
     same_in_parallel(wire, "COPY (TABLE p) TO STDOUT")
     same_in_parallel(wire, "COPY (SELECT upper(s), p FROM p WHERE id % 2 = 0) TO STDOUT")
+
+    sql = "COPY (SELECT id FROM p UNION ALL SELECT id FROM big) TO STDOUT"
+    serial = with_core(wire, sql)
+    wire.run(GATHER)
+    assert_same_messages(wire.run(sql), serial, sql)
 
 
 def test_workers_share_the_settings(wire):
@@ -189,6 +195,45 @@ def test_first_error_in_row_order_wins(wire):
     sql = """COPY (SELECT CASE WHEN id >= 1990 THEN s || id ELSE '1' END::int
                    FROM big) TO STDOUT"""
     assert wire.query(sql).error["M"] == with_core(wire, sql).error["M"]
+
+
+@pytest.mark.parametrize("leader_works", ["on", "off"])
+@pytest.mark.parametrize("row", [10, 900, 4000])
+def test_error_inside_a_function(wire, row, leader_works):
+    wire.run(f"""SET parallel_leader_participation = {leader_works};
+        CREATE FUNCTION picky(i int) RETURNS int LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+        BEGIN
+            IF i >= {row} THEN
+                PERFORM FROM big WHERE 1 / (id - i) = 1;
+            END IF;
+            RETURN i;
+        END $$""")
+    assert len(same_error(wire, "COPY (SELECT picky(id) FROM big) TO STDOUT").chunks) == row - 1
+
+
+def test_errors_caught_in_a_loop(wire):
+    def loop(times):
+        wire.run(f"""DO $$ BEGIN FOR i IN 1..{times} LOOP BEGIN
+            EXECUTE format('COPY (SELECT 1 / (id - %s) FROM big) TO %L', i * 250, '/dev/null');
+            EXCEPTION WHEN division_by_zero THEN END; END LOOP; END $$""")
+        return context_bytes(wire), memory(wire.pid, "VmSize"), descriptors(wire)
+
+    wire.run("BEGIN")
+    before, after = loop(5), loop(30)
+    assert after[0] - before[0] < MB / 4 and after[1] - before[1] < 8 * MB
+    assert after[2] == before[2]
+    assert pins(wire, "big") == 0 and not workers(wire, wire.pid)
+
+
+def test_corner_values(wire, corners):
+    """The large table brings in the workers, which then do all the work."""
+    wire.run("SET parallel_leader_participation = off")
+    for name in ["s_align", "s_missing", "s_dropped", "s_dead", "toast_pglz", "toast_external",
+                 "oid_reg", "oid_nested", "t_enum", "t_money", "a_timestamptz"]:
+        query = f"""TABLE corners.{name}
+                    UNION ALL SELECT (NULL::corners.{name}).* FROM big WHERE id = 1"""
+        for form in "csv", "binary":
+            same_in_parallel(wire, f"COPY ({query}) TO STDOUT (FORMAT {form})")
 
 
 def test_full_disk(wire):

@@ -108,3 +108,19 @@ def test_row_functions_aggregate_and_wrappers(wire, db, files):
     assert (files / "out").read_bytes().decode() == document
     assert wire.value(f"""SELECT convert_from(string_agg(s, ''), 'UTF8')
                           FROM fastcopy_stream('TABLE t', {preset}) s""") == document
+
+
+def test_formulas_in_every_type(wire, corners):
+    wire.run("SET bytea_output = escape")
+    for table in corners:
+        columns = wire.run(f"""
+            SELECT quote_ident(attname), typcategory = 'N' AND typname !~ '^reg'
+            FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+            WHERE attrelid = '{table}'::regclass AND attnum > 0""").rows
+        expected = ", ".join(
+            name if is_number == "t" else
+            f"CASE num_nulls({name}) WHEN 0 THEN {defused(f'concat({name})')} END"
+            for name, is_number in columns)
+        assert_same_bytes(
+            export(wire, f"TABLE ONLY {table}", "FORMAT csv, ESCAPE_FORMULAS").data,
+            core(wire, f"SELECT {expected} FROM ONLY {table}", "FORMAT csv").data, table)

@@ -228,3 +228,39 @@ def test_in_parallel_workers(wire):
              AND fastcopy_csv(ROW(s, i)) = 'a b,' || i"""
     assert "Gather" in str(wire.run(f"EXPLAIN {sql}").rows)
     assert wire.value(sql) == "5000"
+
+
+def test_array_out_of_unusual_arrays(wire):
+    wire.run("""CREATE DOMAIN d AS int[]; CREATE TABLE t AS
+                SELECT i % 3 a, 'a b' || i % 3 b FROM generate_series(1, 9) i; ANALYZE t""")
+    for value in "'1 2'::int2vector", "'{1}'::d", "ARRAY[ROW(1), ROW('a b'::text, 2)]":
+        assert wire.value(f"SELECT fastcopy_array_out({value}) = array_out({value})::text") == "t"
+    assert wire.run("""SELECT fastcopy_array_out(stavalues1), fastcopy_text(stavalues1)
+                       FROM pg_statistic WHERE starelid = 't'::regclass ORDER BY 1""").rows == [
+        ('{"a b0","a b1","a b2"}',) * 2, ("{0,1,2}",) * 2]
+
+
+@pytest.mark.parametrize("query", [
+    "SELECT f(t) FROM u LEFT JOIN t USING (a)",
+    "SELECT x FROM u LEFT JOIN (SELECT a, f(t) x FROM t) s USING (a)",
+    "SELECT x FROM u LEFT JOIN (SELECT a, f(ROW(a, b)) x FROM t) s USING (a)",
+    "SELECT x FROM u LEFT JOIN t USING (a), LATERAL f(t) x",
+    "SELECT x FROM u LEFT JOIN (t CROSS JOIN LATERAL f(t) x) USING (a)",
+    "SELECT f(r) FROM (SELECT t r FROM u LEFT JOIN t USING (a)) s",
+    "SELECT x FROM (SELECT t r FROM u LEFT JOIN t USING (a)) s, LATERAL f(r) x",
+    "SELECT (SELECT f(t)) FROM u FULL JOIN t USING (a)",
+    "SELECT a FROM u WHERE NOT EXISTS (SELECT FROM t WHERE f(t) = u.a || ',x')",
+    "SELECT f(t) FROM t GROUP BY ROLLUP (t)",
+    "SELECT DISTINCT f(t) || count(*) OVER (PARTITION BY f(t)) FROM t",
+    "SELECT f(t) FROM t t(renamed) FOR UPDATE",
+    "SELECT f(t) FROM t UNION ALL SELECT f(u) FROM u",
+    "WITH d AS (UPDATE t SET b = b RETURNING f(t) x) TABLE d",
+])
+def test_planner_shortcut_changes_no_result(wire, query):
+    """A PL/pgSQL function hides the call from the planner."""
+    wire.run("""CREATE TABLE t AS SELECT 1 a, 'x' b; CREATE TABLE child (c int) INHERITS (t);
+        INSERT INTO child VALUES (2, NULL, 0); CREATE TABLE u AS SELECT generate_series(1, 3) a;
+        CREATE FUNCTION f(r record) RETURNS text LANGUAGE plpgsql STRICT
+            AS 'BEGIN RETURN fastcopy_csv(r); END'""")
+    direct = wire.run(query.replace("f(", "fastcopy_csv(")).rows
+    assert sorted(direct, key=str) == sorted(wire.run(query).rows, key=str)
