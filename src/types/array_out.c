@@ -78,7 +78,7 @@ open_array(Elements *elements, Datum value, const ArrayState *state)
 	}
 	else
 	{
-		array = DatumGetArrayTypeP(value);
+		array = (ArrayType *) fc_detoast(value);
 		elements->readable = (char *) array + VARSIZE(array);
 	}
 

@@ -75,7 +75,7 @@ static CompositeState *
 deform(Datum value, FcWriter *writer)
 {
 	CompositeState *state = writer->state;
-	HeapTupleHeader header = DatumGetHeapTupleHeader(value);
+	HeapTupleHeader header = (HeapTupleHeader) fc_detoast(value);
 	HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(header),
 						   .t_data = header};
 	Oid type = HeapTupleHeaderGetTypeId(header);

@@ -16,6 +16,7 @@
 
 #include "base/buffer.h"
 #include "compat.h"
+#include "types/detoast.h"
 
 /* The most that a put method writes, not counting FC_SIMD_SLACK. */
 #define FC_PUT_MAX 80
@@ -176,7 +177,7 @@ fc_varlena_span(Datum value, const FcWriterEnv *env)
 	size_t len;
 
 	if (unlikely(VARATT_IS_EXTERNAL(varlena) || VARATT_IS_COMPRESSED(varlena)))
-		varlena = pg_detoast_datum_packed(varlena);
+		varlena = fc_detoast(value);
 	data = VARDATA_ANY(varlena);
 	len = VARSIZE_ANY_EXHDR(varlena);
 	return (FcSpan){data, len, fc_readable_after(data, len, env)};
