@@ -139,7 +139,9 @@ set_up_format(FcEncoder *encoder, bool whole_lines)
 											  core->null_print_len);
 			break;
 		case FC_FORMAT_CSV:
-			suspects[0] = encoder->delimiter;
+			encoder->quotes_all = core->force_quote_all;
+			suspects[0] =
+				encoder->quotes_all ? core->escape[0] : encoder->delimiter;
 			suspects[1] = core->quote[0];
 			encoder->null = make_text_literal(encoder, core->null_print,
 											  core->null_print_len);
@@ -191,7 +193,8 @@ column_is_bare(const FcEncoder *encoder, const FcColumn *column)
 
 	if (encoder->format == FC_FORMAT_BINARY)
 		return true;
-	if (!encoder->ascii_passes || column->force_quote || column->decimal_comma)
+	if (!encoder->ascii_passes || column->force_quote != encoder->quotes_all ||
+		column->decimal_comma)
 		return false;
 	if (encoder->format == FC_FORMAT_JSON ||
 		writer->methods.shape == FC_SHAPE_STRING)

@@ -39,7 +39,7 @@ typedef struct FcColumn
 	bool decimal_comma;
 	bool guard_formulas;
 
-	/* What its put method writes, or a clean string, is the whole field. */
+	/* What its put method writes, or a clean string, needs no escaping. */
 	bool is_bare;
 } FcColumn;
 
@@ -55,7 +55,8 @@ typedef struct FcEncoder
 
 	char delimiter;
 	FcQuoting quoting;
-	FcLiteral null; /* in the file's encoding */
+	bool quotes_all; /* FORCE_QUOTE *, where the row loop supplies the quotes */
+	FcLiteral null;	 /* in the file's encoding */
 	FcLiteral row_end;
 
 	int encoding;	   /* the file's */

@@ -52,10 +52,13 @@ choose_loop(const FcEncoder *encoder)
 		[FC_SIMD_NEON] = fc_row_loops_neon,
 #endif
 	};
-	FcRowStyle style = encoder->format == FC_FORMAT_BINARY ? FC_STYLE_BINARY
-					   : encoder->format == FC_FORMAT_JSON ? FC_STYLE_JSON
-														   : FC_STYLE_DELIMITED;
+	FcRowStyle style =
+		encoder->quotes_all ? FC_STYLE_QUOTED : FC_STYLE_DELIMITED;
 
+	if (encoder->format == FC_FORMAT_BINARY)
+		style = FC_STYLE_BINARY;
+	else if (encoder->format == FC_FORMAT_JSON)
+		style = FC_STYLE_JSON;
 	return loops[encoder->env.kernels->simd][style];
 }
 
@@ -79,7 +82,7 @@ choose_op(const FcColumn *column, const FcStep *step)
 		return FC_OP_FIELD;
 	if (step->byval && (step->len == 4 || step->len == 8))
 		return step->len == 4 ? FC_OP_PUT_4 : FC_OP_PUT_8;
-	return step->len == -1 ? FC_OP_PUT_VARLENA : FC_OP_PUT_OTHER;
+	return FC_OP_PUT_OTHER;
 }
 
 static FcStep

@@ -54,7 +54,6 @@ typedef enum FcOp
 	FC_OP_BYTES,
 	FC_OP_PUT_4, /* the put method, for a type of this length */
 	FC_OP_PUT_8,
-	FC_OP_PUT_VARLENA,
 	FC_OP_PUT_OTHER,
 	FC_OP_FIELD, /* fc_encode_field() */
 	FC_OP_SKIP,	 /* a stored attribute that is not copied */
@@ -86,6 +85,7 @@ typedef struct FcRowLoop
 typedef enum FcRowStyle
 {
 	FC_STYLE_DELIMITED,
+	FC_STYLE_QUOTED, /* delimited, with quotes around every value */
 	FC_STYLE_BINARY,
 	FC_STYLE_JSON,
 } FcRowStyle;

@@ -32,6 +32,12 @@ typedef struct Row
 	const bool *nulls;
 } Row;
 
+FC_VEC_INLINE bool
+is_delimited(FcRowStyle style)
+{
+	return style == FC_STYLE_DELIMITED || style == FC_STYLE_QUOTED;
+}
+
 FC_VEC_INLINE const char *
 align_up(const char *pointer, uintptr_t mask)
 {
@@ -113,6 +119,14 @@ fetch_any(Row *row, const FcStep *step, bool from_tuple)
 					   false, 0);
 }
 
+FC_VEC_INLINE bool
+is_null(const Row *row, const FcStep *step, bool from_tuple)
+{
+	if (from_tuple)
+		return !(row->present[step->null_byte] & step->null_bit);
+	return row->nulls[step->index];
+}
+
 FC_VEC_INLINE char *
 put_literal(char *dst, FcLiteral literal)
 {
@@ -133,12 +147,22 @@ make_room(char *dst, size_t extra, const FcLayout *layout, FcBuffer *out)
 }
 
 static pg_noinline char *
-put_field(char *dst, Datum value, const FcStep *step, const FcLayout *layout,
-		  FcBuffer *out)
+put_whole_field(char *dst, Datum value, const FcStep *step,
+				const FcLayout *layout, FcBuffer *out)
 {
 	fc_buffer_commit(out, dst);
 	fc_encode_field(layout->encoder, step->column, value, out);
 	return fc_buffer_reserve(out, layout->row_room);
+}
+
+/* Where the loop supplies the quotes, the field's own take their places. */
+FC_VEC_INLINE char *
+put_field(char *dst, Datum value, const FcStep *step, const FcLayout *layout,
+		  FcBuffer *out, FcRowStyle style)
+{
+	bool quoted = style == FC_STYLE_QUOTED;
+
+	return put_whole_field(dst - quoted, value, step, layout, out) - quoted;
 }
 
 /* For a string with a suspect byte, but nothing special about it as a whole. */
@@ -164,7 +188,7 @@ put_dirty_string(char *dst, Datum value, const char *data, size_t len,
 			end = kernels->quote(dst, data, len, readable, &encoder->quoting,
 								 false);
 	}
-	return end != NULL ? end : put_field(dst, value, step, layout, out);
+	return end != NULL ? end : put_whole_field(dst, value, step, layout, out);
 }
 
 FC_VEC_INLINE char *
@@ -176,11 +200,12 @@ put_null(char *dst, const Row *row, const FcStep *step, const FcLayout *layout,
 	if (from_tuple &&
 		unlikely(step->index >= HeapTupleHeaderGetNatts(row->tuple)))
 	{
-		bool is_null;
-		Datum missing = getmissingattr(layout->desc, step->index + 1, &is_null);
+		bool has_none;
+		Datum missing =
+			getmissingattr(layout->desc, step->index + 1, &has_none);
 
-		if (!is_null)
-			return put_field(dst, missing, step, layout, out);
+		if (!has_none)
+			return put_whole_field(dst, missing, step, layout, out);
 	}
 	return put_literal(make_room(dst, null.len, layout, out), null);
 }
@@ -204,10 +229,10 @@ put_string(char *dst, Datum value, FcSpan span, const FcSuspects *suspects,
 	const FcEncoder *encoder = layout->encoder;
 
 	if (unlikely(span.data == NULL))
-		return put_field(dst, value, step, layout, out);
+		return put_field(dst, value, step, layout, out, style);
 	if (style == FC_STYLE_BINARY)
 		return unlikely(encoder->env.client_converts)
-				   ? put_field(dst, value, step, layout, out)
+				   ? put_field(dst, value, step, layout, out, style)
 				   : put_bytes(dst, span, layout, out);
 
 	dst = make_room(dst, span.len, layout, out);
@@ -215,23 +240,25 @@ put_string(char *dst, Datum value, FcSpan span, const FcSuspects *suspects,
 	{
 		if (!copy_if_clean(dst + 1, span.data, span.len, span.readable,
 						   suspects))
-			return put_field(dst, value, step, layout, out);
+			return put_field(dst, value, step, layout, out, style);
 		dst[0] = dst[span.len + 1] = '"';
 		return dst + span.len + 2;
 	}
 
 	if (unlikely(span.len == 0 || encoder->wary[(uint8) span.data[0]]))
-		return put_field(dst, value, step, layout, out);
+		return put_field(dst, value, step, layout, out, style);
 	if (likely(
 			copy_if_clean(dst, span.data, span.len, span.readable, suspects)))
 		return dst + span.len;
+	if (style == FC_STYLE_QUOTED)
+		return put_field(dst, value, step, layout, out, style);
 	return put_dirty_string(dst, value, span.data, span.len, step, layout, out);
 }
 
 FC_VEC_INLINE char *
 put_uuid(char *dst, Datum value, FcRowStyle style)
 {
-	if (style == FC_STYLE_DELIMITED)
+	if (is_delimited(style))
 		return uuid(dst, DatumGetPointer(value));
 	if (style == FC_STYLE_BINARY)
 		return (char *) memcpy(fc_put_be32(dst, UUID_LEN),
@@ -252,128 +279,122 @@ put_by_method(char *dst, Datum value, const FcStep *step,
 	char *end = writer->methods.put(start, value, writer);
 
 	if (unlikely(end == NULL))
-		return put_field(dst, value, step, layout, out);
+		return put_field(dst, value, step, layout, out, style);
 	if (style == FC_STYLE_BINARY)
 		fc_put_be32(dst, end - start);
 	return end;
 }
 
-/* Mirrors CopyOneRowTo() and heap_deform_tuple(); returns the end of the row.
- */
+/* Fetches and writes an attribute that is not NULL. */
+FC_VEC_INLINE char *
+put_value(char *dst, Row *row, const FcStep *step, const FcSuspects *suspects,
+		  const FcLayout *layout, FcBuffer *out, FcRowStyle style,
+		  bool from_tuple)
+{
+	const bool binary = style == FC_STYLE_BINARY;
+	FcSpan span;
+	Datum value;
+	char *end;
+
+	switch ((FcOp) step->op)
+	{
+		case FC_OP_INT2:
+			value = fetch_2(row, step, from_tuple);
+			if (binary)
+				return fc_put_be16(fc_put_be32(dst, 2), DatumGetUInt16(value));
+			return fc_put_int32(dst, DatumGetInt16(value));
+		case FC_OP_INT4:
+			value = fetch_4(row, step, from_tuple);
+			if (binary)
+				return fc_put_be32(fc_put_be32(dst, 4), DatumGetUInt32(value));
+			return fc_put_int32(dst, DatumGetInt32(value));
+		case FC_OP_INT8:
+			value = fetch_8(row, step, from_tuple);
+			if (binary)
+				return fc_put_be64(fc_put_be32(dst, 8), DatumGetUInt64(value));
+			return fc_put_int64(dst, DatumGetInt64(value));
+		case FC_OP_UUID:
+			value = fetch_fixed(row, step, from_tuple, UUID_LEN, false, 0);
+			return put_uuid(dst, value, style);
+		case FC_OP_NUMERIC:
+			value = fetch_varlena(row, step, from_tuple, &span);
+			end = !binary && span.data ? fc_put_small_numeric(dst, span) : NULL;
+			if (likely(end != NULL))
+				return end;
+			return put_by_method(dst, value, step, layout, out, style);
+		case FC_OP_STRING:
+			value = fetch_varlena(row, step, from_tuple, &span);
+			return put_string(dst, value, span, suspects, step, layout, out,
+							  style);
+		case FC_OP_BYTES:
+			value = fetch_varlena(row, step, from_tuple, &span);
+			if (binary && span.data != NULL)
+				return put_bytes(dst, span, layout, out);
+			return put_field(dst, value, step, layout, out, style);
+		case FC_OP_PUT_4:
+			value = fetch_4(row, step, from_tuple);
+			return put_by_method(dst, value, step, layout, out, style);
+		case FC_OP_PUT_8:
+			value = fetch_8(row, step, from_tuple);
+			return put_by_method(dst, value, step, layout, out, style);
+		case FC_OP_PUT_OTHER:
+			value = fetch_any(row, step, from_tuple);
+			return put_by_method(dst, value, step, layout, out, style);
+		case FC_OP_FIELD:
+			value = fetch_any(row, step, from_tuple);
+			return put_field(dst, value, step, layout, out, style);
+		default:
+			pg_unreachable();
+	}
+}
+
+/* Mirrors CopyOneRowTo() and heap_deform_tuple(); returns the row's end. */
 FC_VEC_INLINE char *
 encode_row(char *dst, Row *row, const FcSuspects *suspects,
 		   const FcLayout *layout, FcBuffer *out, FcRowStyle style,
 		   bool from_tuple)
 {
 	const FcEncoder *encoder = layout->encoder;
-	const bool binary = style == FC_STYLE_BINARY;
 	const char delimiter = encoder->delimiter;
 
 	dst = make_room(dst, 0, layout, out);
-	if (binary)
+	if (style == FC_STYLE_BINARY)
 		dst = fc_put_be16(dst, encoder->ncolumns);
 
-	for (const FcStep *step = layout->steps; step->op != FC_OP_END; step++)
+	for (const FcStep *step = layout->steps;; step++)
 	{
-		bool is_null = from_tuple
-						   ? !(row->present[step->null_byte] & step->null_bit)
-						   : row->nulls[step->index];
-		FcSpan span;
-		Datum value;
-		char *end;
+		/* One test finds both of the steps that write nothing. */
+		if (step->op >= FC_OP_SKIP)
+		{
+			if (step->op == FC_OP_END)
+				break;
+			if (!is_null(row, step, from_tuple))
+				fetch_any(row, step, from_tuple);
+			continue;
+		}
 
-		if (style == FC_STYLE_JSON && step->op != FC_OP_SKIP)
+		if (style == FC_STYLE_JSON)
 			dst = put_literal(dst, step->column->key);
 
-		if (unlikely(is_null))
-		{
-			if (step->op == FC_OP_SKIP)
-				continue;
+		if (unlikely(is_null(row, step, from_tuple)))
 			dst = put_null(dst, row, step, layout, out, from_tuple);
-		}
 		else
-			switch ((FcOp) step->op)
-			{
-				case FC_OP_INT2:
-					value = fetch_2(row, step, from_tuple);
-					dst = binary ? fc_put_be16(fc_put_be32(dst, 2),
-											   DatumGetUInt16(value))
-								 : fc_put_int32(dst, DatumGetInt16(value));
-					break;
-				case FC_OP_INT4:
-					value = fetch_4(row, step, from_tuple);
-					dst = binary ? fc_put_be32(fc_put_be32(dst, 4),
-											   DatumGetUInt32(value))
-								 : fc_put_int32(dst, DatumGetInt32(value));
-					break;
-				case FC_OP_INT8:
-					value = fetch_8(row, step, from_tuple);
-					dst = binary ? fc_put_be64(fc_put_be32(dst, 8),
-											   DatumGetUInt64(value))
-								 : fc_put_int64(dst, DatumGetInt64(value));
-					break;
-				case FC_OP_UUID:
-					dst = put_uuid(
-						dst,
-						fetch_fixed(row, step, from_tuple, UUID_LEN, false, 0),
-						style);
-					break;
-				case FC_OP_NUMERIC:
-					value = fetch_varlena(row, step, from_tuple, &span);
-					end = !binary && span.data != NULL
-							  ? fc_put_small_numeric(dst, span)
-							  : NULL;
-					dst = likely(end != NULL)
-							  ? end
-							  : put_by_method(dst, value, step, layout, out,
-											  style);
-					break;
-				case FC_OP_STRING:
-					value = fetch_varlena(row, step, from_tuple, &span);
-					dst = put_string(dst, value, span, suspects, step, layout,
-									 out, style);
-					break;
-				case FC_OP_BYTES:
-					value = fetch_varlena(row, step, from_tuple, &span);
-					dst = binary && span.data != NULL
-							  ? put_bytes(dst, span, layout, out)
-							  : put_field(dst, value, step, layout, out);
-					break;
-				case FC_OP_PUT_4:
-					dst = put_by_method(dst, fetch_4(row, step, from_tuple),
-										step, layout, out, style);
-					break;
-				case FC_OP_PUT_8:
-					dst = put_by_method(dst, fetch_8(row, step, from_tuple),
-										step, layout, out, style);
-					break;
-				case FC_OP_PUT_VARLENA:
-					dst = put_by_method(
-						dst, fetch_varlena(row, step, from_tuple, &span), step,
-						layout, out, style);
-					break;
-				case FC_OP_PUT_OTHER:
-					dst = put_by_method(dst, fetch_any(row, step, from_tuple),
-										step, layout, out, style);
-					break;
-				case FC_OP_FIELD:
-					dst = put_field(dst, fetch_any(row, step, from_tuple), step,
-									layout, out);
-					break;
-				case FC_OP_SKIP:
-					fetch_any(row, step, from_tuple);
-					continue;
-				default:
-					pg_unreachable();
-			}
+		{
+			if (style == FC_STYLE_QUOTED)
+				*dst++ = encoder->quoting.quote;
+			dst = put_value(dst, row, step, suspects, layout, out, style,
+							from_tuple);
+			if (style == FC_STYLE_QUOTED)
+				*dst++ = encoder->quoting.quote;
+		}
 
-		if (style == FC_STYLE_DELIMITED)
+		if (is_delimited(style))
 			*dst++ = delimiter;
 	}
 
-	if (binary)
+	if (style == FC_STYLE_BINARY)
 		return dst;
-	if (style == FC_STYLE_DELIMITED)
+	if (is_delimited(style))
 		dst -= encoder->ncolumns > 0;
 	memcpy(dst, encoder->row_end.data, 4);
 	return dst + encoder->row_end.len;
@@ -462,11 +483,13 @@ encode_tuples(const FcLayout *layout, FcBatch *batch, FcTupleRun *run,
 	}
 
 DEFINE_LOOP(delimited, FC_STYLE_DELIMITED)
+DEFINE_LOOP(quoted, FC_STYLE_QUOTED)
 DEFINE_LOOP(binary, FC_STYLE_BINARY)
 DEFINE_LOOP(json, FC_STYLE_JSON)
 
 const FcRowLoop FC_VEC_NAME(fc_row_loops)[] = {
 	[FC_STYLE_DELIMITED] = {delimited_values, delimited_tuples},
+	[FC_STYLE_QUOTED] = {quoted_values, quoted_tuples},
 	[FC_STYLE_BINARY] = {binary_values, binary_tuples},
 	[FC_STYLE_JSON] = {json_values, json_tuples},
 };
