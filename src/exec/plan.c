@@ -10,6 +10,7 @@
 
 #include "catalog/pg_operator.h"
 #include "executor/execPartition.h"
+#include "nodes/pathnodes.h"
 
 #include "exec/plan.h"
 #include "exec/scan.h"
@@ -97,13 +98,54 @@ table_of_scan(ScanState *node)
 	return table;
 }
 
-static int
-compare_range_table_indexes(const ListCell *a, const ListCell *b)
+/* A scan, and the range table indexes from its topmost parent down to it. */
+typedef struct Lineage
 {
-	const Scan *first = (Scan *) ((ScanState *) lfirst(a))->ps.plan;
-	const Scan *second = (Scan *) ((ScanState *) lfirst(b))->ps.plan;
+	ScanState *scan;
+	List *indexes;
+} Lineage;
 
-	return (int) first->scanrelid - (int) second->scanrelid;
+static int
+compare_lineages(const void *a, const void *b)
+{
+	const ListCell *first;
+	const ListCell *second;
+
+	forboth(first, ((const Lineage *) a)->indexes, second,
+			((const Lineage *) b)->indexes)
+		if (lfirst_int(first) != lfirst_int(second))
+			return lfirst_int(first) - lfirst_int(second);
+	return 0;
+}
+
+/*
+ * The planner sorts the children of a parallel Append by cost.  A serial one
+ * has them depth first, and siblings in the order of the range table.
+ */
+static void
+restore_serial_order(List *scans, const PlannedStmt *plan)
+{
+	Index *parents = palloc0((list_length(plan->rtable) + 1) * sizeof(Index));
+	Lineage *lineages = palloc0(list_length(scans) * sizeof(Lineage));
+	ListCell *cell;
+
+	foreach(cell, plan->appendRelations)
+		parents[lfirst_node(AppendRelInfo, cell)->child_relid] =
+			lfirst_node(AppendRelInfo, cell)->parent_relid;
+
+	foreach(cell, scans)
+	{
+		Lineage *lineage = &lineages[foreach_current_index(cell)];
+
+		lineage->scan = lfirst(cell);
+		for (Index index = ((Scan *) lineage->scan->ps.plan)->scanrelid;
+			 index != 0; index = parents[index])
+			lineage->indexes = lcons_int((int) index, lineage->indexes);
+	}
+
+	qsort(lineages, list_length(scans), sizeof(Lineage), compare_lineages);
+	foreach(cell, scans)
+		lfirst(cell) = lineages[foreach_current_index(cell)].scan;
 }
 
 static bool
@@ -144,9 +186,8 @@ find_scans(PlanState *node, List **scans)
 				if (!find_scans(append->appendplans[i], &children))
 					return false;
 
-			/* The planner sorts the children of a parallel Append by cost. */
 			if (node->plan->parallel_aware)
-				list_sort(children, compare_range_table_indexes);
+				restore_serial_order(children, node->state->es_plannedstmt);
 			*scans = list_concat(*scans, children);
 			return true;
 
