@@ -76,9 +76,9 @@ check_refusal(const CopyStmt *stmt, const Refusal *refusal)
 				 errhint("%s", refusal->hint)));
 }
 
-static uint64
+static void
 run_copy(PlannedStmt *pstmt, const char *query_string,
-		 QueryEnvironment *query_env)
+		 QueryEnvironment *query_env, QueryCompletion *completion)
 {
 	CopyStmt *stmt = castNode(CopyStmt, pstmt->utilityStmt);
 	ParseState *pstate;
@@ -98,44 +98,59 @@ run_copy(PlannedStmt *pstmt, const char *query_string,
 		stmt->is_from ? fc_copy_from(pstate, stmt) : fc_copy_to(pstate, pstmt);
 	free_parsestate(pstate);
 
+	if (completion != NULL)
+		SetQueryCompletion(completion, CMDTAG_COPY, rows);
 	CommandCounterIncrement();
-	return rows;
 }
 
+/*
+ * A run is recorded when it ends and not before, because some drivers send
+ * every query as a COPY, even the one that calls fastcopy_last().
+ */
 static void
 process_utility(PlannedStmt *pstmt, const char *query_string,
 				bool read_only_tree, ProcessUtilityContext context,
 				ParamListInfo params, QueryEnvironment *query_env,
 				DestReceiver *dest, QueryCompletion *completion)
 {
-	const Refusal *refusal = NULL;
+	ProcessUtility_hook_type next =
+		next_hook ? next_hook : standard_ProcessUtility;
+	const Refusal *refusal;
 
-	if (IsA(pstmt->utilityStmt, CopyStmt))
+	if (!IsA(pstmt->utilityStmt, CopyStmt))
 	{
-		CopyStmt *stmt = (CopyStmt *) pstmt->utilityStmt;
-
-		refusal = find_refusal(stmt);
-		if (refusal == NULL)
-		{
-			uint64 rows;
-
-			fc_last_record(fc_settings_kernels(), 0, -1, -1);
-			rows = run_copy(read_only_tree ? copyObject(pstmt) : pstmt,
-							query_string, query_env);
-			if (completion != NULL)
-				SetQueryCompletion(completion, CMDTAG_COPY, rows);
-			return;
-		}
-		check_refusal(stmt, refusal);
-		fc_last_record_core(refusal->reason, -1);
+		next(pstmt, query_string, read_only_tree, context, params, query_env,
+			 dest, completion);
+		return;
 	}
 
-	(next_hook ? next_hook : standard_ProcessUtility)(
-		pstmt, query_string, read_only_tree, context, params, query_env, dest,
-		completion);
+	refusal = find_refusal((CopyStmt *) pstmt->utilityStmt);
+	if (refusal != NULL)
+		check_refusal((CopyStmt *) pstmt->utilityStmt, refusal);
 
-	if (refusal != NULL && completion != NULL)
-		fc_last_record_core(refusal->reason, (int64) completion->nprocessed);
+	PG_TRY();
+	{
+		if (refusal == NULL)
+			run_copy(read_only_tree ? copyObject(pstmt) : pstmt, query_string,
+					 query_env, completion);
+		else
+		{
+			next(pstmt, query_string, read_only_tree, context, params,
+				 query_env, dest, completion);
+			fc_last_record_core(refusal->reason,
+								completion ? (int64) completion->nprocessed
+										   : -1);
+		}
+	}
+	PG_CATCH();
+	{
+		if (refusal == NULL)
+			fc_last_record(fc_settings_kernels(), 0, -1, -1);
+		else
+			fc_last_record_core(refusal->reason, -1);
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
 }
 
 void

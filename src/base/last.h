@@ -16,10 +16,7 @@ typedef struct FcLastRun
 	int64 bytes; /* -1 likewise, and when core ran it */
 } FcLastRun;
 
-/*
- * Record a run at its start with rows = bytes = -1, and again at its end, since
- * it may have called a function that made runs of its own.
- */
+/* A run that has failed, or not yet ended, has rows = bytes = -1. */
 extern void fc_last_record(const FcKernels *kernels, int workers, int64 rows,
 						   int64 bytes);
 extern void fc_last_record_core(const char *reason, int64 rows);
