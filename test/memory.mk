@@ -1,6 +1,6 @@
 # Memory checkers, fuzzers and the soak test; see docs/assurance.md.
 
-.PHONY: check-sanitize check-valgrind fuzz soak
+.PHONY: check-sanitize check-valgrind fuzz soak check-float4
 check-sanitize check-valgrind:
 	PG_CONFIG=$(PG_CONFIG) $(top)test/memory/run $(@:check-%=%) $(PYTEST_OPTS)
 
@@ -9,6 +9,14 @@ fuzz:
 
 soak:
 	PG_CONFIG=$(PG_CONFIG) $(top)test/soak/run $(SOAK_VALUES)
+
+# The linker drops all that would need a server.
+check-float4:
+	@mkdir -p build
+	$(CC) $(CFLAGS) $(CPPFLAGS) -ffunction-sections -fdata-sections -Wl,--gc-sections \
+		-o build/float4 $(top)test/soak/float4.c $(top)src/types/integer_out.c \
+		$(LDFLAGS) -L$(pkglibdir) -lpgcommon -lpgport -lm
+	build/float4 $(FLOAT4_EXPONENTS)
 
 # Those scripts build with flags that bring more code into the module.
 ifneq ($(filter -DFC_CHECK_%,$(COPT)),)

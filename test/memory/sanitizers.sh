@@ -1,8 +1,10 @@
 # shellcheck shell=bash
 # use_sanitizers DIRECTORY [FLAG ...]: has scripts/server build the module with
-# AddressSanitizer and UBSan, and their reports written to that directory.
+# AddressSanitizer and UBSan, and their reports written to that directory.  Needs
+# scripts/setup.sh.
 use_sanitizers() {
 	local runtime options=log_path=$1/report
+	install_packages clang libclang-rt-dev g++ llvm
 	runtime=$(clang -print-file-name="libclang_rt.asan-$(uname -m).so")
 
 	# An empty library that starts the runtime before all others.  Left to the

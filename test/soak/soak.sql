@@ -1,0 +1,218 @@
+-- A seeded differential test that runs wholly inside the server.
+--
+--   CALL soak(seed, values, directory)
+--
+-- Each round makes a table of new random values, in a random choice of columns,
+-- and makes six trips with it, in every format, under random options and
+-- settings.  On a trip core and fastcopy both export the table, and both import
+-- the result.  Files, stored bytes and errors must all agree.  Each export and
+-- each import of a value counts as one value compared.
+
+CREATE TYPE soak_mood AS ENUM ('sad', 'so, so', 'quite "glad"', 'NULL', 'é');
+CREATE TYPE soak_pair AS (n int, t text, a float8[]);
+CREATE DOMAIN soak_price AS numeric(12, 2) CHECK (VALUE >= 0);
+
+-- These are all inlined.  Magnitudes are spread evenly over numbers of digits.
+CREATE FUNCTION below(n int) RETURNS int RETURN floor(random() * n);
+CREATE FUNCTION spread(bits int) RETURNS float8
+  RETURN (2 * random() - 1) / (1::int8 << below(bits));
+CREATE FUNCTION some_int() RETURNS int RETURN spread(31) * 2147483647;
+CREATE FUNCTION some_float() RETURNS float8 RETURN spread(62) * 1e15;
+CREATE FUNCTION some_time() RETURNS timestamp
+  RETURN timestamp '2010-01-01' + spread(12) * interval '1000000 days';
+CREATE FUNCTION some_uuid() RETURNS uuid
+  RETURN encode(int8send(hashfloat8extended(random(), 0)) ||
+                int8send(hashfloat8extended(random(), 0)), 'hex')::uuid;
+
+-- POOL and LONG are random strings of the round, of 80 and 2,000 characters.
+CREATE TABLE soak_generators (weight int, expression text);
+INSERT INTO soak_generators VALUES
+  (2, 'random() < 0.5'),
+  (2, '(spread(15) * 32767)::int2'),
+  (6, 'some_int()'),
+  (4, '(hashfloat8extended(random(), 0) >> below(64))'),
+  (1, 'some_int()::oid'),
+  (3, 'some_float()'),
+  (2, 'round(spread(30) * 1e9) / 1000'),
+  (1, 'spread(1) * 10 ^ (below(600) - 300)'),
+  (2, '(spread(40) * 1e7)::float4'),
+  (1, '(spread(1) * 10 ^ (below(50) - 15))::float4'),
+  (1, $$('{NaN,Infinity,-Infinity,-0,1e23,9e9}'::float8[])[below(7)]$$),
+  (2, '(some_int() * 0.01)::numeric(15, 2)'),
+  (2, 'round(some_int()::numeric * some_int() * 1e-12, below(24) - 3)'),
+  (1, '(some_int()::numeric * 1e-70)'),
+  (1, $$('{NaN,Infinity,-Infinity,0.000,1e140}'::numeric[])[below(6)]$$),
+  (1, '(abs(some_int()) * 0.01)::soak_price'),
+  (4, 'substr(POOL, below(80), below(12))'),
+  (2, 'substr(POOL, below(20), below(100))::varchar(70)'),
+  (1, 'substr(LONG, 1, (2000 * random() ^ 8)::int)'),
+  (1, 'substr(POOL, below(80), below(12))::char(10)'),
+  (1, 'substr(POOL, below(80), below(40))::name'),
+  (1, $$('{"",NULL,"\\N","\\.",NA,0,t}'::text[])[below(8)]$$),
+  (1, 'substr(textsend(POOL), below(20), below(80))'),
+  (2, 'some_uuid()'),
+  (2, $$date '2000-01-01' + (spread(10) * 2000000)::int$$),
+  (1, 'some_time()::time'),
+  (1, 'some_time()::timestamptz::timetz'),
+  (2, 'some_time()'),
+  (1, 'some_time()::timestamp(2)'),
+  (3, $$some_time() AT TIME ZONE 'UTC'$$),
+  (1, 'make_interval(months => some_int() >> 16, days => some_int() >> 20,
+                     secs => spread(30) * 1e7)'),
+  (1, $$('{sad,"so, so","quite \"glad\"","NULL",é}'::soak_mood[])[below(6)]$$),
+  (1, $$inet '128.0.0.0' + some_int()$$),
+  (1, 'to_json(substr(POOL, below(80), below(40)))'),
+  (1, $$jsonb_build_object('n', some_int() * 0.1, substr(POOL, below(80), below(5)),
+                           jsonb_build_array(random() < 0.5, NULL, substr(POOL, 1, below(40))))$$),
+  (1, '(ARRAY[some_int(), nullif(below(3), 0), some_int()])[1:below(4)]'),
+  (1, 'ARRAY[substr(POOL, below(80), below(8)), nullif(substr(POOL, 1, below(9)), '''')]'),
+  (1, 'ARRAY[[some_float(), NULL], [1, some_float()]]'),
+  (1, 'array_fill(some_time(), ARRAY[1 + below(2)], ARRAY[below(3)])'),
+  (1, 'ARRAY[some_uuid()]'),
+  (1, 'ROW(some_int(), substr(POOL, below(80), below(8)), ARRAY[random()])::soak_pair');
+
+CREATE FUNCTION one_of(VARIADIC choices text[]) RETURNS text
+  RETURN choices[1 + below(cardinality(choices))];
+
+CREATE FUNCTION some_text(length int, specials text, rate float8) RETURNS text
+  RETURN (SELECT string_agg(CASE WHEN random() < rate
+                                 THEN substr(specials, 1 + below(length(specials)), 1)
+                                 ELSE chr(97 + below(26)) END, '')
+          FROM generate_series(1, length));
+
+CREATE FUNCTION some_options(trip int) RETURNS text RETURN
+  CASE trip
+  WHEN 1 THEN 'FORMAT binary'
+  WHEN 2 THEN one_of('FORMAT text', $$DELIMITER ','$$, $$DELIMITER '-', NULL ''$$)
+  WHEN 3 THEN one_of('FORMAT text', $$DELIMITER ' '$$, $$DELIMITER ':', NULL 'nil'$$)
+  ELSE concat_ws(', ', 'FORMAT csv',
+                 one_of(NULL, NULL, NULL, $$DELIMITER ';'$$, $$DELIMITER '.'$$, $$DELIMITER '1'$$),
+                 one_of(NULL, NULL, NULL, $$QUOTE ''''$$, $$QUOTE '-'$$),
+                 one_of(NULL, NULL, $$ESCAPE '\'$$),
+                 one_of(NULL, NULL, $$NULL 'NA'$$, $$NULL '0'$$),
+                 one_of(NULL, 'HEADER'))
+  END;
+
+CREATE PROCEDURE choose_settings() LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM set_config(name, CASE WHEN random() < 0.8 THEN usual ELSE other END, true)
+  FROM (VALUES
+    ('DateStyle', 'ISO, MDY', one_of('ISO, DMY', 'SQL, DMY', 'German', 'Postgres, MDY')),
+    ('IntervalStyle', 'postgres', one_of('iso_8601', 'sql_standard', 'postgres_verbose')),
+    ('extra_float_digits', '1', one_of('0', '-3', '3')),
+    ('bytea_output', 'hex', 'escape'),
+    ('TimeZone', one_of('UTC', 'America/New_York', 'Europe/Dublin', 'Australia/Lord_Howe'),
+                 one_of('Asia/Kathmandu', 'Pacific/Apia', 'Africa/Monrovia', '<-03>3')),
+    ('fastcopy.max_workers', '0', '2'),
+    ('min_parallel_table_scan_size', '0', '0')
+  ) AS s (name, usual, other);
+  BEGIN
+    PERFORM set_config('fastcopy.simd', one_of('auto', 'auto', 'sse2', 'scalar'), true);
+  EXCEPTION WHEN invalid_parameter_value OR feature_not_supported THEN
+    NULL;  -- another CPU's
+  END;
+END $$;
+
+-- Returns the statement's error, or NULL.
+CREATE FUNCTION attempt(mode text, statement text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  context text;
+BEGIN
+  PERFORM set_config('fastcopy.mode', mode, true);
+  EXECUTE statement;
+  ASSERT mode = 'off' OR (SELECT engine FROM fastcopy_last()) = 'fastcopy';
+  RETURN NULL;
+EXCEPTION WHEN OTHERS THEN
+  GET STACKED DIAGNOSTICS context = PG_EXCEPTION_CONTEXT;
+  RETURN concat_ws(' ', SQLSTATE, SQLERRM, split_part(context, 'SQL statement', 1));
+END $$;
+
+-- Creates soak_source, and returns how many values it has, NULLs and ids aside.
+CREATE FUNCTION make_source(budget int, encoding text) RETURNS int8 LANGUAGE plpgsql AS $$
+DECLARE
+  specials text := E'\t\n\r\b\x01\\\\"",;''.-:{}() 01' ||
+    CASE encoding WHEN 'SJIS' THEN '表ソ' WHEN 'UTF8' THEN 'é€😀' ELSE 'ÿ' END;
+  rate float8 := one_of('0', '0.01', '0.1', '0.6');
+  null_rate float8 := one_of('0', '0', '0.02', '0.4');
+  width int := 3 + below(40);
+  columns text;
+  names text;
+  total int8;
+BEGIN
+  SELECT string_agg(format(CASE WHEN null_rate = 0 THEN '%2$s AS c%3$s'
+                                ELSE 'CASE WHEN random() > %s THEN %s END AS c%s' END,
+                           null_rate, expression, number), ', '),
+         string_agg('c' || number, ', ')
+  INTO columns, names
+  FROM (SELECT row_number() OVER () AS number, expression
+        FROM (SELECT expression FROM soak_generators, generate_series(1, weight)
+              WHERE encoding <> 'SJIS' OR expression !~ 'é'
+              ORDER BY random() LIMIT width) chosen) numbered;
+  columns := replace(columns, 'POOL', quote_literal(some_text(80, specials, rate)) || '::text');
+  columns := replace(columns, 'LONG', quote_literal(some_text(2000, specials, rate)) || '::text');
+
+  EXECUTE format('CREATE UNLOGGED TABLE soak_source AS SELECT id, %s
+                  FROM generate_series(1, %s) id', columns, 1 + budget / width);
+  EXECUTE format('SELECT sum(num_nonnulls(%s)) FROM soak_source', names) INTO total;
+  RETURN total;
+END $$;
+
+-- Returns how many of the export and the import succeeded.  Some options and
+-- settings give a file that not even core can read.
+CREATE FUNCTION make_trip(options text, directory text) RETURNS int LANGUAGE plpgsql AS $$
+DECLARE
+  export text := format('COPY %s TO %%L (%s%s)',
+    one_of('soak_source', '(TABLE soak_source)'), options,
+    CASE WHEN options ~ 'csv' AND random() < 0.2 THEN ', FORCE_QUOTE *' END);
+  import text := format('COPY %%s FROM %L (%s)', directory || '/core', options);
+  expected text := attempt('off', format(export, directory || '/core'));
+  actual text := attempt('require', format(export, directory || '/fast'));
+  differing record;
+  succeeded int := 0;
+BEGIN
+  IF expected IS NULL AND actual IS NULL THEN
+    IF pg_read_binary_file(directory || '/core') <> pg_read_binary_file(directory || '/fast') THEN
+      RAISE 'the files differ after %', export;
+    END IF;
+
+    CREATE TEMP TABLE soak_core (LIKE soak_source);
+    CREATE TEMP TABLE soak_fast (LIKE soak_source);
+    expected := attempt('off', format(import, 'soak_core'));
+    actual := replace(attempt('require', format(import, 'soak_fast')), 'soak_fast', 'soak_core');
+    succeeded := 1 + (expected IS NULL)::int;
+
+    -- *= compares the stored bytes.
+    FOR differing IN EXECUTE 'SELECT c::text, f::text FROM soak_core c FULL JOIN soak_fast f
+                              USING (id) WHERE (c *= f) IS NOT TRUE' LOOP
+      RAISE 'core loads % but fastcopy %, with %', differing.c, differing.f, options;
+    END LOOP;
+    DROP TABLE soak_core, soak_fast;
+  END IF;
+  IF expected IS DISTINCT FROM actual THEN
+    RAISE 'core gives % but fastcopy %, with %', expected, actual, options;
+  END IF;
+  RETURN succeeded;
+END $$;
+
+CREATE PROCEDURE soak(seed int, goal int8, directory text, INOUT compared int8 DEFAULT 0,
+                      INOUT generated int8 DEFAULT 0, INOUT rounds int DEFAULT 0)
+LANGUAGE plpgsql AS $$
+DECLARE
+  encoding text;
+  size int8;
+BEGIN
+  WHILE compared < goal LOOP
+    rounds := rounds + 1;
+    PERFORM setseed(hashint8(seed::int8 * 1000000 + rounds) / 2147483648.0);
+    encoding := one_of('UTF8', 'UTF8', 'UTF8', 'LATIN1', 'SJIS');
+    size := make_source(least(goal / 150, 40000)::int, encoding);
+    generated := generated + size;
+    FOR trip IN 1..6 LOOP
+      CALL choose_settings();
+      compared := compared + size * make_trip(some_options(trip) || ', ENCODING ' || encoding,
+                                              directory);
+    END LOOP;
+    DROP TABLE soak_source;
+    COMMIT;
+  END LOOP;
+END $$;

@@ -1,0 +1,367 @@
+"""The readers: every spelling gives core's stored bytes, or core's error."""
+
+import struct
+
+import pytest
+
+from support.compare import literal, same, same_error
+
+NOISE = " +-.,:0159aefxzETZ_\"\\{}[]/é\t"
+ZONES = ["UTC", "America/New_York", "Australia/Lord_Howe", "Pacific/Apia",
+         "Europe/Dublin", "Africa/Monrovia", "XXX-100YYY"]
+
+
+def digits(rng, most, least=1):
+    alphabet = rng.choice(["0123456789", "0123456789", "09", "0005", "9994"])
+    return "".join(rng.choices(alphabet, k=rng.randint(least, most)))
+
+
+def sign(rng):
+    return rng.choice(["", "", "-"])
+
+
+def integer(rng):
+    if rng.random() < 0.3:
+        return sign(rng) + str(2 ** rng.choice([15, 31, 32, 63, 64]) + rng.randint(-2, 1))
+    return sign(rng) + digits(rng, rng.choice([4, 10, 20]))
+
+
+def decimal(rng):
+    most = rng.choice([3, 3, 9, 9, 30, 140])
+    return sign(rng) + digits(rng, most) + rng.choice(["", ".", "." + digits(rng, most)])
+
+
+def floating(rng):
+    kind = rng.randrange(4)
+    if kind == 0:
+        return repr(rng.uniform(-1, 1) * 10.0 ** rng.randint(-14, 40))
+    if kind == 1:
+        return f"{sign(rng)}{digits(rng, 20)}{rng.choice('eE')}{rng.randint(-30, 30):+}"
+    if kind == 2:
+        return f"{sign(rng)}{digits(rng, 9)}.{digits(rng, 14, 0)}"
+    # Half way between two floats, or a last digit away from it.
+    bits = rng.choice([24, 53])
+    places = rng.randint(0, 3 if bits == 53 else 15)
+    middle = (rng.getrandbits(bits) | 1 << bits - 1) * 2 + 1
+    return f"{middle * 5 ** places + rng.choice([0, 0, 1, -1])}e-{places}"
+
+
+def string(rng):
+    length = rng.choice([rng.randint(0, 7), rng.randint(28, 36), rng.randint(60, 70)])
+    return "".join(rng.choices(rng.choice(["ab", "a ", "aé😀 ", 'a"\\{,\n']), k=length))
+
+
+def hexadecimal(rng, length):
+    return "".join(rng.choices("0123456789abcdefABCDEF", k=length))
+
+
+def uuid(rng):
+    return rng.choice(["-", "-", ""]).join(hexadecimal(rng, n) for n in (8, 4, 4, 4, 12))
+
+
+def date(rng):
+    year = rng.choice([rng.randint(0, 9999), rng.randint(1880, 2050), 1900, 2000, 1, 9999])
+    day = rng.choice([rng.randint(0, 28), rng.randint(28, 32)])
+    return f"{year:04}-{rng.choice([2, rng.randint(0, 13)]):02}-{day:02}"
+
+
+def time(rng):
+    text = f"{rng.choice([23, rng.randint(0, 24)]):02}:{rng.choice([59, rng.randint(0, 60)]):02}"
+    if rng.random() < 0.9:
+        text += f":{rng.choice([59, rng.randint(0, 60)]):02}"
+    return text + rng.choice(["", "." + digits(rng, 10)])
+
+
+def timestamp(rng):
+    hours, minutes = f"{rng.choice('+-')}{rng.randint(0, 16):02}", f"{rng.randint(0, 60):02}"
+    zone = rng.choice(["", "", "Z", hours, hours + minutes, f"{hours}:{minutes}",
+                       f"{hours}:{minutes}:{minutes}"])
+    return date(rng) + rng.choice(["", *[rng.choice("  T") + time(rng) + zone] * 5])
+
+
+def json_string(rng):
+    pieces = ["a", "b", "é", "x" * 33, r"\n", r"\"", r"\\", r"\/", r"\u0061", r"\u20aC",
+              r"\ud83d\ude00"] * 9 + [r"\u0000", r"\ud83d", r"\ude00"]
+    return '"' + "".join(rng.choices(pieces, k=rng.randint(0, 3))) + '"'
+
+
+def json(rng, depth=0):
+    kind = rng.randrange(5 if depth < 3 else 3)
+    gap = rng.choice(["", " ", "\r\n\t"])
+    if kind == 0:
+        return json_string(rng)
+    if kind == 1:
+        return sign(rng) + str(int(digits(rng, 20))) + rng.choice(["", "", ".50", ".0", "e2"])
+    if kind == 2:
+        return rng.choice(["true", "false", "null"])
+    if rng.random() < 0.1:
+        return "{" + ",".join(f'"{i}":{i}' for i in rng.sample(range(999), 40)) + "}"
+    members = [json(rng, depth + 1) for _ in range(rng.randint(0, 4))]
+    if kind == 3:
+        return "[" + gap + f",{gap}".join(members) + "]"
+    return "{" + ",".join(f"{gap}{json_string(rng)}{gap}:{gap}{m}" for m in members) + "}"
+
+
+def array_of(element):
+    def item(rng):
+        if rng.random() < 0.15:
+            return rng.choice(["NULL", "null", '"NULL"'])
+        text = element(rng)
+        if rng.random() < 0.7 and text and not set(text) & set(' "\\{,\n'):
+            return text
+        return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+    def spell(rng, shape):
+        if not shape:
+            return item(rng)
+        members = (spell(rng, shape[1:]) for _ in range(shape[0]))
+        return "{" + rng.choice([",", ",", ", "]).join(members) + "}"
+
+    shapes = [[0], [1], [2], [3], [9], [2, 2], [1, 0], [1] * 6, [1] * 7]
+    return lambda rng: spell(rng, rng.choice(shapes))
+
+
+def one_of(*choices):
+    return lambda rng: rng.choice(choices)
+
+
+def small(rng):
+    return str(rng.randint(-999, 9999))
+
+
+MOODS = one_of("sad", "ok", "né", "", "a rather longer label", "a rather longer labe")
+SPELLINGS = {
+    "bool": one_of(*"tfTFynYN01o", "true", "FALSE", "on", "of", "off", "yes", "tr", "10"),
+    "int2": integer, "int4": integer, "int8": integer, "oid": integer,
+    "float4": floating, "float8": floating,
+    "numeric": decimal, "numeric(15,2)": decimal, "numeric(3,0)": decimal,
+    "numeric(12,9)": decimal, "numeric(200,63)": decimal,
+    "numeric(4,4)": lambda rng: f"{sign(rng)}0.{digits(rng, 6)}",
+    "text": string, "varchar": string, "varchar(5)": string, "varchar(32)": string,
+    "bpchar": string, "char(5)": string, "char(64)": string, "name": string,
+    "bytea": lambda rng: "\\x" + hexadecimal(rng, 2 * rng.randint(0, 70)),
+    "uuid": uuid, "date": date, "time": time, "time(1)": time,
+    "timestamp": timestamp, "timestamp(0)": timestamp,
+    "timestamptz": timestamp, "timestamptz(3)": timestamp,
+    "mood": MOODS, "json": json, "jsonb": json, "price": decimal,
+    "bool[]": array_of(one_of("t", "f")), "int2[]": array_of(small), "int8[]": array_of(small),
+    "numeric(6,1)[]": array_of(small), "text[]": array_of(string), "name[]": array_of(string),
+    "char(3)[]": array_of(one_of("a", "é", "abc")), "uuid[]": array_of(uuid),
+    "mood[]": array_of(MOODS), "jsonb[]": array_of(json), "price[]": array_of(small),
+    "pair": array_of(small),
+}
+SETUP = """
+    CREATE TYPE mood AS ENUM ('sad', 'ok', 'né', '', 'a rather longer label');
+    CREATE DOMAIN price AS numeric(12, 2) CHECK (VALUE >= 0);
+    CREATE DOMAIN pair AS int[] CHECK (cardinality(VALUE) = 2);
+
+    -- Tries each file both ways.  *= compares the stored bytes.
+    CREATE FUNCTION compare(directory text, count int, options text,
+                            OUT loaded int, OUT difference text) LANGUAGE plpgsql AS $$
+    DECLARE
+      mode text;
+      errors text[];
+    BEGIN
+      FOR number IN 0 .. count - 1 LOOP
+        errors := '{}';
+        FOREACH mode IN ARRAY '{off,require}'::text[] LOOP
+          PERFORM set_config('fastcopy.mode', mode, true);
+          BEGIN
+            EXECUTE format('COPY %I FROM %L (%s)', mode, directory || '/' || number, options);
+            errors := errors || text 'none';
+          EXCEPTION WHEN OTHERS THEN
+            errors := errors || (SQLSTATE || SQLERRM);
+          END;
+        END LOOP;
+        IF errors[1] <> errors[2] THEN
+          difference := format('file %s: %s', number, errors);
+          RETURN;
+        END IF;
+      END LOOP;
+      SELECT count(*), min(format('%s, not %s', b, a)) FILTER (WHERE (a *= b) IS NOT TRUE)
+      INTO loaded, difference FROM "off" a FULL JOIN require b USING (id);
+    END $$"""
+
+
+def damaged(rng, text, noise):
+    at = rng.randint(0, len(text))
+    return text[:at] + rng.choice([noise, noise[:0]]) + text[at + rng.randint(0, 1):]
+
+
+def csv_row(number, text):
+    return ('{},"{}"\n'.format(number, text.replace('"', '""'))).encode()
+
+
+def binary_file(number, field):
+    row = struct.pack("!hiii", 2, 4, number, len(field)) + field
+    return b"PGCOPY\n\xff\r\n\0" + bytes(8) + row + b"\xff\xff"
+
+
+def create(wire, column_type):
+    wire.run(f'{SETUP}; CREATE TEMP TABLE "off" (id int, v {column_type});'
+             'CREATE TEMP TABLE require (LIKE "off")')
+
+
+def compare(wire, files, contents, options):
+    """Load each of the contents by itself, and return how many rows were valid."""
+    for number, content in enumerate(contents):
+        (files / str(number)).write_bytes(content)
+    ((loaded, difference),) = wire.run(
+        f"SELECT * FROM compare('{files}', {len(contents)}, {literal(options)})").rows
+    if difference and difference.startswith("file"):
+        difference += repr(contents[int(difference.split()[1][:-1])])
+    assert difference is None
+    return int(loaded)
+
+
+@pytest.mark.parametrize("column_type", SPELLINGS)
+def test_spellings(wire, files, rng, column_type):
+    create(wire, column_type)
+    wire.run(f"SET TimeZone = '{rng.choice(ZONES)}';"
+             f"SET DateStyle = '{rng.choice(['MDY', 'DMY', 'YMD', 'German'])}'")
+    texts = [SPELLINGS[column_type](rng) for _ in range(300)]
+    texts += [damaged(rng, text, rng.choice(NOISE)) for text in texts[:200]] + [""]
+    rows = [csv_row(number, text) for number, text in enumerate(texts)]
+    assert compare(wire, files, rows, "FORMAT csv") >= 10
+
+    # The valid ones again in binary, whole and damaged.
+    fields = [bytes.fromhex(field) for (field,) in wire.run(
+        """SELECT encode(substr(record_send(ROW(v)), 13), 'hex') FROM "off" LIMIT 100""").rows]
+    fields += [damaged(rng, field, bytes([rng.choice([0, 1, 0x40, 0x7f, 0x80, 0xff])]))
+               for field in fields * 2]
+    wire.run('TRUNCATE "off", require')
+    rows = [binary_file(number, field) for number, field in enumerate(fields)]
+    assert compare(wire, files, rows, "FORMAT binary") >= len(fields) // 3
+
+
+@pytest.mark.parametrize("column_type", ["bytea", "uuid", "char(64)", "text[]", "jsonb"])
+@pytest.mark.any_version
+def test_every_kernel(wire, files, rng, kernel, column_type):
+    create(wire, column_type)
+    rows = [csv_row(number, SPELLINGS[column_type](rng)) for number in range(100)]
+    assert compare(wire, files, rows, "FORMAT csv") >= 30
+
+
+@pytest.mark.parametrize("column_type", ["float4", "float8"])
+def test_floats_round_correctly(wire, files, rng, column_type):
+    create(wire, column_type)
+    texts = [text for text in (floating(rng) for _ in range(20000))
+             if 1e-37 < abs(float(text)) < 1e38]
+    rows = b"".join(csv_row(number, text) for number, text in enumerate(texts))
+    assert compare(wire, files, [rows], "FORMAT csv") == len(texts)
+
+
+@pytest.mark.since(15)
+@pytest.mark.parametrize("column_type", ["numeric(5,-2)", "numeric(2,4)"])
+def test_scale_outside_precision(wire, files, column_type):
+    create(wire, column_type)
+    texts = ["0", "149", "150", "0.00994", "0.00995", "0.001"]
+    assert compare(wire, files, [csv_row(*row) for row in enumerate(texts)], "FORMAT csv") >= 3
+
+
+@pytest.mark.parametrize("zone", ZONES)
+def test_local_times_around_transitions(wire, files, rng, zone):
+    create(wire, "timestamptz")
+    wire.run(f"SET TimeZone = '{zone}'")
+    times = [text for (text,) in wire.run("""
+        SELECT generate_series(t, t + '370 days', '170 minutes')
+        FROM unnest('{1883-06-01,1971-06-01,2011-06-01,2400-01-01}'::timestamp[]) t""").rows]
+    times += times[::-7] + rng.sample(times, 1000)
+    rows = b"".join(csv_row(*row) for row in enumerate(times))
+    assert compare(wire, files, [rows], "FORMAT csv") == len(times)
+
+
+def load_with_trigger(wire, column_type, action, data, check=same, options="FORMAT text"):
+    """The trigger acts after the first row has been read."""
+    wire.run(f"""{SETUP}; CREATE TABLE t (v {column_type});
+        CREATE FUNCTION act() RETURNS trigger LANGUAGE plpgsql AS $$
+        BEGIN IF NOT EXISTS (TABLE t) THEN {action}; END IF; RETURN NEW; END $$;
+        CREATE TRIGGER act BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION act()""")
+    return check(wire, f"COPY t FROM STDIN ({options})", copy_in=data, after="TABLE t")
+
+
+@pytest.mark.parametrize("column_type, action, value", [
+    ("timestamptz", "SET TimeZone = 'Asia/Tokyo'", "2025-01-02 03:04:05"),
+    ("timestamptz[]", "SET TimeZone = 'Asia/Tokyo'", "{2025-01-02}"),
+    ("date", "SET DateStyle = 'SQL, DMY'", "2025-01-02"),
+    ("date", "SET DateStyle = 'SQL, DMY'", "01-02-2025"),
+    ("text[]", "SET array_nulls = off", "{NULL}"),
+])
+def test_setting_changed_between_rows(wire, column_type, action, value):
+    load_with_trigger(wire, column_type, action, f"{value}\n".encode() * 2)
+
+
+def test_client_encoding_changed_between_rows(wire):
+    field = struct.pack("!hi", 1, 2) + "é".encode()
+    load_with_trigger(wire, "text", "SET client_encoding = LATIN1",
+                      b"PGCOPY\n\xff\r\n\0" + bytes(8) + field * 2, options="FORMAT binary")
+
+
+@pytest.mark.parametrize("column_type, action, value", [
+    ("mood", "ALTER TYPE mood RENAME VALUE 'ok' TO 'fine'", "ok"),
+    ("price", "ALTER DOMAIN price ADD CHECK (VALUE < 1) NOT VALID", "5"),
+])
+def test_type_changed_between_rows(wire, column_type, action, value):
+    reply = load_with_trigger(wire, column_type, action, f"{value}\n".encode() * 2, same_error)
+    assert "line 2" in reply.error["W"]
+
+
+def test_uncommitted_enum_label(wire):
+    wire.run(f"{SETUP}; CREATE TABLE t (v mood)")
+    same_error(wire, "COPY t FROM STDIN", copy_in=b"ok\nnew\n",
+               before="ALTER TYPE mood ADD VALUE 'new'")
+
+
+def test_more_enum_labels_than_the_cache_holds(wire):
+    labels = [f"label {number}" for number in range(400)]
+    wire.run(f"CREATE TYPE e AS ENUM ({', '.join(map(literal, labels))}); CREATE TABLE t (v e)")
+    same(wire, "COPY t FROM STDIN", copy_in="\n".join(labels * 2).encode(), after="TABLE t")
+
+
+NOISY_DOMAIN = """
+    CREATE FUNCTION noisy(int) RETURNS bool LANGUAGE plpgsql
+    AS $$ BEGIN RAISE NOTICE 'checking %', $1; RETURN $1 > 0; END $$;
+    CREATE DOMAIN positive AS int NOT NULL CHECK (noisy(VALUE));
+    CREATE TABLE t (a positive, b positive[])"""
+
+
+@pytest.mark.parametrize("last_row", [b"0\t{1}", b"\\N\t{1}", b"x\t{1}", b"1\t{2,0}", b"1\t{2,x}"])
+def test_domain_constraints_run_once(wire, last_row):
+    wire.run(NOISY_DOMAIN)
+    assert same_error(wire, "COPY t FROM STDIN", copy_in=b"1\t{2, 3 }\n" + last_row).notices
+
+
+@pytest.mark.since(17)
+def test_domain_errors_are_soft(wire):
+    wire.run(NOISY_DOMAIN)
+    reply = same(wire, "COPY t FROM STDIN (ON_ERROR ignore, LOG_VERBOSITY verbose)",
+                 copy_in=b"1\t{2}\n0\t{3}\n\\N\t{}\n4\t{0}\n5\t{}\n", after="TABLE t")
+    assert reply.tag == "COPY 2"
+
+
+@pytest.mark.parametrize("column_type, text", [
+    ("text", "x" * 200000),
+    ("char(100000)", "é"),
+    ("bytea", "\\x" + "0f" * 100000),
+    ("int[]", "{" + "1," * 50000 + "NULL}"),
+    ("char(70000)[]", '{a,"\\"",b}'),
+    ("jsonb", "[" + "0," * 50000 + "[]]"),
+    ("jsonb", "[" * 32 + "]" * 32),
+    ("jsonb", "[" * 33 + "]" * 33),
+], ids=lambda value: value[:14] + str(len(value)))
+def test_large_values(wire, files, column_type, text):
+    create(wire, column_type)
+    assert compare(wire, files, [csv_row(0, text) + csv_row(1, text)], "FORMAT csv") == 2
+
+
+@pytest.mark.parametrize("encoding", ["LATIN1", "EUC_JP", "SQL_ASCII"])
+def test_other_server_encodings(server, schema, encoding):
+    with server.wire() as admin:
+        admin.run(f"CREATE DATABASE {schema} ENCODING {encoding} TEMPLATE template0")
+        with server.wire({"client_encoding": "UTF8"}, dbname=schema) as wire:
+            wire.run("CREATE EXTENSION fastcopy; CREATE TABLE t (a char(6), b varchar(4), c jsonb)")
+            copy = "COPY t FROM STDIN (FORMAT csv, QUOTE '|')"
+            same(wire, copy, copy_in='§§,§§,"§\\u0041"\n'.encode(), after="TABLE t")
+            same_error(wire, copy, copy_in="a,§§§§§,1\n".encode())
+            same_error(wire, copy, copy_in=b'a,b,"\\ud83d\\ude00"\n')
+        admin.run(f"DROP DATABASE {schema} (FORCE)")
