@@ -23,7 +23,8 @@ check(uint32 bits)
 	char actual[FLOAT_SHORTEST_DECIMAL_LEN + FC_SIMD_SLACK] = {0};
 	int len = float_to_shortest_decimal_buf(DatumGetFloat4(datum), expected);
 	Datum read = datum;
-	bool taken = fc_read_float4(NULL, memcpy(actual, expected, len), len, &read);
+	bool taken =
+		fc_read_float4(NULL, memcpy(actual, expected, len), len, &read);
 
 	memset(actual, 0, FLOAT_SHORTEST_DECIMAL_LEN);
 	if (put_float4(actual, datum, NULL) != actual + len ||
