@@ -72,10 +72,12 @@ class Server:
 
     def pgbench(self, statements: Sequence[str]) -> list[float]:
         """Run one-line commands once, in one session; return the seconds that each took."""
-        script = "".join(f"{line}\n" if line.startswith("\\") else f"{line.rstrip(';')};\n"
-                         for line in statements)
+        # pgbench skips reading its clock if an answer is there at once.  A meta
+        # command makes it catch up, and is charged with the time that it missed.
+        lines = (line if line.startswith("\\") else f"{line.rstrip(';')};" for line in statements)
+        script = "".join(f"{line}\n\\set unused 0\n" for line in lines)
         report = self.run("pgbench", "-n", "-r", "-t", "1", "-f", "-", script=script)
         latencies = report.partition("statement latencies")[2]
         seconds = [float(ms) / 1000 for ms in re.findall(r"^ +(\d+\.\d+) ", latencies, re.M)]
-        assert len(seconds) == len(statements), report
-        return seconds
+        assert len(seconds) == 2 * len(statements), report
+        return [own + missed for own, missed in zip(seconds[::2], seconds[1::2])]

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections.abc import Iterator, Sequence
 
 from harness import CORE, FASTCOPY, REALISTIC, TWO_CORES, Bench, Contender, script
 from report import rate, times
@@ -11,10 +12,20 @@ PARALLEL_TABLES = (*REALISTIC, "floats")
 ONLY_WORKER: Settings = {**TWO_CORES, "parallel_leader_participation": "off"}
 
 
-def require_worker(bench: Bench, sql: str) -> None:
-    statement = sql.replace(":path", "/dev/null")
-    if bench.server.psql(f"{statement} SELECT workers FROM fastcopy_last()", TWO_CORES) != "1":
-        sys.exit(f"bench: no worker ran {statement}  Is the scale too small?")
+def tables_with_worker(bench: Bench, candidates: Sequence[str]) -> Iterator[str]:
+    """Leaves out those that are too small to get a worker at this scale."""
+    for name in bench.tables(candidates):
+        workers, is_large = bench.server.psql(f"""
+            COPY w.{name} TO '/dev/null';
+            SELECT workers, pg_relation_size('w.{name}')
+                >= pg_size_bytes(current_setting('min_parallel_table_scan_size'))
+            FROM fastcopy_last()""", TWO_CORES).split("|")
+        if workers == "1":
+            yield name
+        elif is_large == "t":
+            sys.exit(f"bench: no worker took part in exporting {name}")
+        else:
+            print(f"  {name} is too small for a worker")
 
 
 def parallel(bench: Bench) -> None:
@@ -22,9 +33,8 @@ def parallel(bench: Bench) -> None:
     table = bench.report.table("Parallel export", "CSV to /dev/null.", "Table",
                                "Serial MB/s", "With one worker MB/s", "Speed-up")
     ratios = {}
-    for name in bench.tables(PARALLEL_TABLES):
+    for name in tables_with_worker(bench, PARALLEL_TABLES):
         sql = script("copy_to", source=f"w.{name}", options="FORMAT csv")
-        require_worker(bench, sql)
         serial, both = bench.race(Contender(sql, FASTCOPY), Contender(sql, TWO_CORES))
         size = bench.check_outputs(2, sql)
         ratios[name] = serial / both
@@ -56,8 +66,7 @@ def leader(bench: Bench) -> None:
         "(`parallel_leader_participation = off`), against its time alone. No number of workers "
         "can take that share off it.",
         "Table and destination", "Alone ms", "Only leading ms", "Serial share", "Ceiling")
-    for name in bench.tables(REALISTIC):
-        require_worker(bench, f"COPY w.{name} TO '/dev/null';")
+    for name in tables_with_worker(bench, REALISTIC):
         for route, destination in routes.items():
             alone, leading = (backend_cpu_seconds(bench, f"COPY w.{name} TO {destination}", how)
                               for how in (FASTCOPY, ONLY_WORKER))
@@ -105,7 +114,7 @@ def json(bench: Bench) -> None:
         "on one core.", "Table", "Core MB/s", "fastcopy MB/s", "Speed-up")
     ratios = {}
     for name in bench.tables(REALISTIC):
-        ours = script("copy_to", source=f"w.{name}", options="FORMAT json")
+        ours = script("copy_to", source=f"w.{name}", options="FORMAT 'json'")
         theirs = script("copy_to", source=f"(SELECT row_to_json(t) FROM w.{name} t)",
                         options="FORMAT text")
         core, fast = bench.race(Contender(theirs, CORE), Contender(ours, FASTCOPY))

@@ -119,7 +119,7 @@ def test_workers_write_the_same_parts(wire, files, method):
 
 @pytest.mark.parametrize("options", [
     "FORMAT csv, FILE_SIZE '1kB'", "FORMAT csv, FILE_SIZE '1MB'", "FORMAT csv, FILE_SIZE 500",
-    "FORMAT json, COMPRESSION gzip, FILE_SIZE '1kB'"])
+    "FORMAT 'json', COMPRESSION gzip, FILE_SIZE '1kB'"])
 def test_old_parts_go_and_other_files_stay(wire, files, earlier, options):
     parts = export(wire, "TABLE notes LIMIT 40 OFFSET 40", files, options)
     now = snapshot(files)
