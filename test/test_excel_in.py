@@ -6,6 +6,7 @@ import io
 import pytest
 
 from support.compare import last, with_core
+from support.environment import VERSION
 
 ROWS = "SELECT ROW(t.*)::text FROM t ORDER BY 1"
 
@@ -307,6 +308,8 @@ def test_export_loads_back(wire, corners, options):
     wire.run("INSERT INTO strings VALUES "
              + ", ".join(f"({a}, {b})" for a in values for b in values))
     for table in ["strings", *corners]:
+        if table == "corners.a_char" and VERSION < 15:
+            continue  # the server writes its high bytes raw, which is not UTF-8
         wire.run(f"CREATE TABLE t (LIKE {table} INCLUDING GENERATED)")
         rows = (f"SELECT ROW(r.*)::text FROM ONLY {table} r "
                 "WHERE ROW(r.*)::text !~ '^\\(,*\\)$' ORDER BY 1")

@@ -52,7 +52,7 @@ def test_calls_see_each_other(wire, files):
 def test_refusals(wire, connect_wire, role, files):
     path = files / "in"
     path.write_bytes(b"1\tx\n")
-    refused(wire, call(path, "format json"), "0A000", "json")
+    refused(wire, call(path, "format raw"), "0A000", "raw")
     refused(wire, call(path, "bom"), "0A000", "BOM")
     refused(wire, call(path, "header); DROP TABLE t; --"), "42601")
     refused(wire, call(files / "none"), "58P01", "none")

@@ -140,6 +140,7 @@ def test_input_larger_than_the_buffers(wire, kernel, files, options):
     assert "line" in error["W"]
 
 
+@pytest.mark.any_version
 def test_error_after_a_row_whose_memory_is_gone(wire):
     wire.run("CREATE DOMAIN d AS text; CREATE TABLE t (a text, b d)")
     large = b"a\t" + b"x\\n" * 2**24 + b"\n"

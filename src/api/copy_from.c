@@ -162,9 +162,9 @@ load_path(Oid target, char *path, List *options)
 	{
 		request.paths = fc_parts_list(path);
 		request.name_paths = true;
+		path = linitial(request.paths);
 	}
-	return load(&request, fc_options_default_compression(
-							  options, linitial(request.paths)));
+	return load(&request, fc_options_default_compression(options, path));
 }
 
 PG_FUNCTION_INFO_V1(fastcopy_from);

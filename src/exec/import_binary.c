@@ -40,34 +40,34 @@ require(FcImport *import, size_t len)
 	return true;
 }
 
-static const char *
-take(FcImport *import, size_t len)
+static void
+refuse_end(void)
 {
-	if (!require(import, len))
-		ereport(ERROR, (errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
-						errmsg("unexpected EOF in COPY data")));
-	import->window.start += len;
-	return import->window.start - len;
+	ereport(ERROR, (errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+					errmsg("unexpected EOF in COPY data")));
 }
 
-static FcText
-take_field(FcImport *import)
+/* Takes a field's size from the window, and gets that many bytes on view. */
+static int32
+require_field(FcImport *import)
 {
-	int32 size = peek_int32(take(import, sizeof(int32)));
+	int32 size;
 
-	if (size == NULL_SIZE)
-		return (FcText){NULL, 0};
-	if (size < 0)
+	if (!require(import, sizeof(int32)))
+		refuse_end();
+	size = peek_int32(import->window.start);
+	if (size < NULL_SIZE)
 		ereport(ERROR, (errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
 						errmsg("invalid field size")));
 
 	/* This refuses a size past the limit before any of it is read. */
-	if (!AllocSizeIsValid((Size) size + 1))
-	{
-		resetStringInfo(&import->argument);
-		enlargeStringInfo(&import->argument, size);
-	}
-	return (FcText){take(import, size), size};
+	if (size >= (int32) MaxAllocSize)
+		enlargeStringInfo(makeStringInfo(), size);
+
+	import->window.start += sizeof(int32);
+	if (!require(import, Max(size, 0)))
+		refuse_end();
+	return size;
 }
 
 static bool
@@ -97,6 +97,27 @@ find_row(FcImport *import)
 	return true;
 }
 
+/*
+ * Mirrors CopyReadBinaryAttribute(), but lends the function the field where it
+ * lies in the window.
+ */
+static Datum
+receive(FcColumn *column, char *field, int size)
+{
+	StringInfoData argument = {.data = field, .len = size, .maxlen = size + 1};
+	char following = field[size];
+	Datum value;
+
+	field[size] = '\0';
+	value = ReceiveFunctionCall(column->function, &argument, column->ioparam,
+								column->typmod);
+	field[size] = following;
+	if (argument.cursor != size)
+		ereport(ERROR, (errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+						errmsg("incorrect binary data format")));
+	return value;
+}
+
 static bool
 read_row(FcImport *import, Datum *values, bool *nulls)
 {
@@ -110,30 +131,35 @@ read_row(FcImport *import, Datum *values, bool *nulls)
 		/* At worst this reads slack, and then the field does not fit. */
 		int32 size = peek_int32(next);
 		char *field = next + sizeof(int32);
+		Datum *value = &values[column->index];
 
-		if (likely(column->plain))
+		import->at.column = column->name;
+		if (unlikely(size < NULL_SIZE || Max(size, 0) > window->end - field))
 		{
-			if (size == NULL_SIZE && field <= window->end)
-			{
-				next = field;
-				continue;
-			}
-			if (size >= 0 && size <= window->end - field &&
-				fc_read(&column->reader, field, size, &values[column->index]))
-			{
-				nulls[column->index] = false;
-				next = field + size;
-				continue;
-			}
+			window->start = next;
+			size = require_field(import);
+			field = window->start;
 		}
 
-		window->start = next;
-		import->at.column = column->name;
-		fc_column_receive(import, column, take_field(import), values, nulls);
-		import->at.column = NULL;
-		next = window->start;
+		if (size == NULL_SIZE)
+		{
+			/* A domain may refuse it. */
+			if (!column->function->fn_strict)
+				ReceiveFunctionCall(column->function, NULL, column->ioparam,
+									column->typmod);
+			next = field;
+			continue;
+		}
+
+		if (!fc_read(&column->reader, field, size, value))
+			*value = receive(column, field, size);
+		else if (OidIsValid(column->reader.domain))
+			fc_reader_check(&column->reader, *value, NULL);
+		nulls[column->index] = false;
+		next = field + size;
 	}
 
+	import->at.column = NULL;
 	window->start = next;
 	return fc_window_length(window) >= sizeof(int16) &&
 		   peek_int16(next) == import->ncolumns;

@@ -57,12 +57,12 @@ fc_column_read_escaped(FcImport *import, FcColumn *column,
 }
 
 /* Gives the server's function a terminated copy that it may write to. */
-static StringInfo
+static char *
 as_argument(FcImport *import, FcText field)
 {
 	resetStringInfo(&import->argument);
 	appendBinaryStringInfo(&import->argument, field.data, (int) field.len);
-	return &import->argument;
+	return import->argument.data;
 }
 
 /* Mirrors the loop of NextCopyFrom(). */
@@ -79,38 +79,12 @@ fc_column_input(FcImport *import, FcColumn *column, FcText field, Datum *values,
 				fc_reader_check(reader, *value, import->soft_errors);
 	else
 		valid = fc_compat_call_input(
-			column->function,
-			field.data ? as_argument(import, field)->data : NULL,
+			column->function, field.data ? as_argument(import, field) : NULL,
 			column->ioparam, column->typmod, import->soft_errors, value);
 
 	nulls[column->index] = field.data == NULL;
 	if (!valid)
 		fc_core_skip_row(import);
-}
-
-/* Mirrors CopyReadBinaryAttribute(). */
-void
-fc_column_receive(FcImport *import, FcColumn *column, FcText field,
-				  Datum *values, bool *nulls)
-{
-	FcReader *reader = &column->reader;
-	Datum *value = &values[column->index];
-	StringInfo argument;
-
-	nulls[column->index] = field.data == NULL;
-	if (field.data != NULL && fc_read(reader, field.data, field.len, value))
-	{
-		if (OidIsValid(reader->domain))
-			fc_reader_check(reader, *value, NULL);
-		return;
-	}
-
-	argument = field.data ? as_argument(import, field) : NULL;
-	*value = ReceiveFunctionCall(column->function, argument, column->ioparam,
-								 column->typmod);
-	if (argument != NULL && argument->cursor != argument->len)
-		ereport(ERROR, (errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
-						errmsg("incorrect binary data format")));
 }
 
 FcText

@@ -88,7 +88,7 @@ struct FcImport
 	Node *soft_errors; /* under ON_ERROR ignore */
 	bool skipped;	   /* has the current row had a soft error? */
 	FcArena arena;
-	StringInfoData argument; /* for input and receive functions */
+	StringInfoData argument; /* for input functions */
 
 	FcPosition at;
 	char skipped_value[FC_SHOWN_BYTES];
@@ -171,14 +171,12 @@ extern FcText fc_column_force(const FcColumn *column, FcText field,
 							  FcText null_marker);
 
 /*
- * Convert a field that FC_SIMD_SLACK readable bytes follow, by the reader or
+ * Converts a field that FC_SIMD_SLACK readable bytes follow, by the reader or
  * else by the server, which may fail or skip the row.  The caller sets the
  * position.
  */
 extern void fc_column_input(FcImport *import, FcColumn *column, FcText field,
 							Datum *values, bool *nulls);
-extern void fc_column_receive(FcImport *import, FcColumn *column, FcText field,
-							  Datum *values, bool *nulls);
 
 /* Copies a string to the current row's memory, where slack follows it. */
 extern FcText fc_import_copy(FcImport *import, const char *string);
