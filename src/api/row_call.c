@@ -177,12 +177,3 @@ fc_row_call_encode(FcRowCall *call, HeapTupleHeader row, FcBatch *batch)
 
 	fc_encode_tuples(call->layout, batch, &run);
 }
-
-Datum
-fc_buffer_to_datum(const FcBuffer *buffer)
-{
-	if (fc_buffer_length(buffer) > MaxAllocSize - VARHDRSZ)
-		fc_buffer_too_long();
-	return PointerGetDatum(
-		cstring_to_text_with_len(buffer->data, (int) fc_buffer_length(buffer)));
-}

@@ -54,7 +54,4 @@ extern void fc_row_call_set_columns(FcRowCall *call, int ncolumns,
 extern void fc_row_call_encode(FcRowCall *call, HeapTupleHeader row,
 							   FcBatch *batch);
 
-/* The contents of a buffer, as text or bytea. */
-extern Datum fc_buffer_to_datum(const FcBuffer *buffer);
-
 #endif /* FC_ROW_CALL_H */

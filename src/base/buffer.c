@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "utils/builtins.h"
 #include "utils/memutils.h"
 
 #include "base/buffer.h"
@@ -44,4 +45,12 @@ fc_buffer_too_long(void)
 	ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 					errmsg("output exceeds the maximum allowed length"),
 					errdetail("A row or value cannot be longer than 1 GB.")));
+}
+
+Datum
+fc_make_varlena(const char *data, size_t len)
+{
+	if (len > MaxAllocSize - VARHDRSZ)
+		fc_buffer_too_long();
+	return PointerGetDatum(cstring_to_text_with_len(data, (int) len));
 }

@@ -24,10 +24,19 @@ extern void fc_buffer_grow(FcBuffer *buffer, size_t needed);
 
 extern void fc_buffer_too_long(void) __attribute__((noreturn));
 
+/* Copies some bytes into a new text or bytea value. */
+extern Datum fc_make_varlena(const char *data, size_t len);
+
 static inline size_t
 fc_buffer_length(const FcBuffer *buffer)
 {
 	return buffer->pos - buffer->data;
+}
+
+static inline Datum
+fc_buffer_to_datum(const FcBuffer *buffer)
+{
+	return fc_make_varlena(buffer->data, fc_buffer_length(buffer));
 }
 
 /* The end of what may be loaded, for the kernels. */

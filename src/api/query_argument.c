@@ -1,0 +1,75 @@
+/*
+ * query_argument.c
+ *		Exporting a query that a function was given as text.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "tcop/tcopprot.h"
+#include "tcop/utility.h"
+#include "utils/builtins.h"
+
+#include "api/query_argument.h"
+#include "base/last.h"
+#include "base/settings.h"
+
+/* Positions in the query must not be taken for positions in the call. */
+static void
+query_error_context(void *query)
+{
+	int position = geterrposition();
+
+	if (position > 0)
+	{
+		errposition(0);
+		internalerrposition(position);
+		internalerrquery(query);
+	}
+}
+
+static RawStmt *
+parse_query(const char *query)
+{
+	List *statements = pg_parse_query(query);
+	RawStmt *statement;
+
+	if (list_length(statements) != 1)
+		ereport(ERROR, (errcode(ERRCODE_SYNTAX_ERROR),
+						errmsg("query must be exactly one statement, not %d",
+							   list_length(statements))));
+
+	statement = linitial(statements);
+	if (!fc_compat_is_copy_query(statement->stmt))
+		ereport(
+			ERROR,
+			(errcode(ERRCODE_SYNTAX_ERROR),
+			 errmsg("cannot export the result of %s",
+					CreateCommandName(statement->stmt)),
+			 errhint("The query must be one that COPY (query) TO accepts.")));
+	return statement;
+}
+
+FcExport *
+fc_export_query_text(text *query_text, List *options, FcQuerySource *source)
+{
+	char *query = text_to_cstring(query_text);
+	ErrorContextCallback callback = {error_context_stack, query_error_context,
+									 query};
+	ParseState *pstate = make_parsestate(NULL);
+	FcExport *export;
+
+	check_stack_depth();
+	fc_last_record(fc_settings_kernels(), 0, -1, -1);
+	export = fc_export_create(NULL, options);
+
+	/* As in any volatile function, the query sees what the caller has done. */
+	CommandCounterIncrement();
+
+	pstate->p_sourcetext = query;
+	error_context_stack = &callback;
+	source->statement = parse_query(query);
+	fc_export_from_query(export, pstate, source);
+	error_context_stack = callback.previous;
+	return export;
+}

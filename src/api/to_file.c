@@ -1,0 +1,53 @@
+/*
+ * to_file.c
+ *		fastcopy_to(): COPY (query) TO a file, as a function.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "utils/builtins.h"
+#include "utils/tuplestore.h"
+
+#include "api/privileges.h"
+#include "api/query_argument.h"
+
+PG_FUNCTION_INFO_V1(fastcopy_to);
+
+Datum
+fastcopy_to(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	CopyStmt stmt = {T_CopyStmt,
+					 .filename = text_to_cstring(PG_GETARG_TEXT_PP(1))};
+	FcQuerySource source = {0};
+	FcExport *export;
+	List *options;
+	List *files;
+	ListCell *cell;
+
+	fc_check_file_privilege(NULL, &stmt);
+	fc_compat_init_materialized_result(fcinfo);
+
+	options = fc_options_from_text(text_to_cstring(PG_GETARG_TEXT_PP(2)));
+	options = fc_options_default_compression(options, stmt.filename);
+	if (fc_options_find(options, "file_size") != NULL ||
+		fc_sink_can_replace(stmt.filename))
+		options = fc_options_default(options, "atomic", "true");
+
+	export = fc_export_query_text(PG_GETARG_TEXT_PP(0), options, &source);
+	files = fc_export_to(export, stmt.filename, false);
+	foreach(cell, files)
+	{
+		const FcWritten *file = lfirst(cell);
+		Datum values[] = {CStringGetTextDatum(file->path),
+						  Int64GetDatum(file->rows),
+						  Int64GetDatum(file->bytes)};
+		bool nulls[lengthof(values)] = {false};
+
+		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+	}
+
+	MemoryContextDelete(export->context);
+	CommandCounterIncrement();
+	return (Datum) 0;
+}
