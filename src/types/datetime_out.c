@@ -75,7 +75,7 @@ put_minutes(char *dst, uint32 microseconds)
 	uint32 seconds = microseconds / (uint32) USECS_PER_SEC;
 	uint64 fraction =
 		fc_eight_digits(microseconds % (uint32) USECS_PER_SEC * 100);
-	int places = fc_significant_digits(fraction);
+	unsigned places = fc_significant_digits(fraction);
 
 	fc_store_word(dst,
 				  ':' | fc_two_digits(seconds / 60) << 8 | (uint64) ':' << 24 |

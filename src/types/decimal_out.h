@@ -52,13 +52,15 @@ fc_eight_digits(uint32 value)
 
 /* How many of eight digits remain without their trailing zeros; perhaps none.
  */
-static inline int
+static inline unsigned
 fc_significant_digits(uint64 digits)
 {
 	uint64 reversed = pg_bswap64(digits ^ FC_EIGHT_ZEROS);
 
 	/* Counting from the right is much the faster on some CPUs. */
-	return (8 - pg_rightmost_one_pos64(reversed | UINT64CONST(1) << 63) / 8) -
+	return (8 -
+			(unsigned) pg_rightmost_one_pos64(reversed | UINT64CONST(1) << 63) /
+				8) -
 		   (reversed == 0);
 }
 

@@ -33,6 +33,9 @@
 
 #ifdef HAVE_INT128
 
+/* The bits after the point in the fixed-point numbers below */
+#define POINT 60
+
 /* Enough for 2^-66, the last place of a float8 near 0.0001. */
 static const uint64 powers_of_five[] = {
 	1,
@@ -64,19 +67,25 @@ power_of_ten(int exponent)
 	return powers_of_five[exponent] << exponent;
 }
 
-/* Writes up to 16 digits of a fraction, and returns how many are significant.
- */
-static pg_attribute_always_inline int
+/* Without a branch, which digits would mispredict. */
+static inline uint64
+select_if(bool condition, uint64 then, uint64 otherwise)
+{
+	return otherwise ^ ((otherwise ^ then) & -(uint64) condition);
+}
+
+/* Writes 16 digits of a fraction, and returns how many are significant. */
+static pg_attribute_always_inline size_t
 put_sixteen(char *dst, uint64 fraction)
 {
 	uint64 high = fc_eight_digits(fraction / FC_1E8);
-	uint32 low = fraction % FC_1E8;
+	uint64 low = fc_eight_digits(fraction % FC_1E8);
+	bool has_low = fraction % FC_1E8 != 0;
 
 	fc_store_word(dst, high);
-	if (low == 0)
-		return fc_significant_digits(high);
-	fc_put_eight(dst + 8, low);
-	return 8 + fc_significant_digits(fc_eight_digits(low));
+	fc_store_word(dst + 8, low);
+	return (size_t) 8 * has_low +
+		   fc_significant_digits(select_if(has_low, low, high));
 }
 
 /* Writes decimal / 10^places, whose whole part is known. */
@@ -85,7 +94,7 @@ put_decimal(char *dst, uint64 whole, uint64 decimal, int places)
 {
 	int extra = Max(places - 16, 0);
 	uint64 head;
-	int len;
+	size_t len;
 
 	if (whole > 0)
 	{
@@ -114,27 +123,22 @@ static pg_attribute_always_inline char *
 put_fixed(char *dst, uint64 c, int q, int bits)
 {
 	int places = (q * 1233 >> 12) + 1; /* 1233 / 4096 is about log10(2) */
-	int shift = q - places;
-	uint64 width = powers_of_five[places];
-	uint64 unit = UINT64CONST(1) << shift;
-	uint64 floor = bits == FLOAT4_FRACTION_BITS
-					   ? c * width >> shift
-					   : (uint64) ((uint128) c * width >> (shift & 63));
-	uint64 rest = c * width & (unit - 1);
+	uint64 width = powers_of_five[places] << (POINT - (q - places));
+	uint128 value = (uint128) (c << (64 - POINT)) * width;
+	uint64 floor = (uint64) (value >> 64);
+	uint64 rest = (uint64) value;
 	uint64 last_digit = floor % 10;
-	uint64 above_ten = (last_digit << shift) + rest;
-	bool round_down = 2 * above_ten < width;
-	bool round_up = 2 * (10 * unit - above_ten) < width;
-	uint64 shortened = -(uint64) (round_down | round_up);
-	uint64 nearest = floor + (2 * rest > unit);
-	uint64 ten = floor - last_digit + 10 * (uint64) round_up;
-	uint64 decimal = (ten & shortened) | (nearest & ~shortened);
+	uint64 above_ten = last_digit << POINT | rest >> (64 - POINT);
+	uint64 decimal = floor + (rest >> 63);
 
 	/* A whole number inside the interval would be the value itself. */
 	uint64 whole = c >> Min(q, 63);
 
-	if (unlikely((2 * rest | shortened) == unit ||
-				 (c == UINT64CONST(1) << bits && above_ten != 0)))
+	decimal = select_if(above_ten < width / 2, floor - last_digit, decimal);
+	decimal = select_if(above_ten + width / 2 > UINT64CONST(10) << POINT,
+						floor - last_digit + 10, decimal);
+	if (unlikely(rest == UINT64CONST(1) << 63 && decimal % 10 != 0) ||
+		unlikely(c == UINT64CONST(1) << bits && above_ten != 0))
 		return NULL;
 
 	return put_decimal(dst, whole, decimal, places);
