@@ -4,15 +4,10 @@
  */
 #include "postgres.h"
 
-#include <ctype.h>
-
 #include "commands/defrem.h"
 #include "common/string.h"
 #include "mb/pg_wchar.h"
 #include "nodes/makefuncs.h"
-#include "parser/parser.h"
-#include "parser/scanner.h"
-#include "parser/scansup.h"
 #include "utils/builtins.h"
 
 #include "base/options.h"
@@ -157,8 +152,8 @@ make_option(char *name, char *value, int location)
 	return makeDefElem(name, (Node *) makeString(value), location);
 }
 
-static void
-refuse_repeat(List *list, DefElem *option, ParseState *pstate)
+void
+fc_options_refuse_repeat(List *list, DefElem *option, ParseState *pstate)
 {
 	if (fc_options_find(list, option->defname) != option)
 		ereport(ERROR, (errcode(ERRCODE_SYNTAX_ERROR),
@@ -292,7 +287,7 @@ fc_options_parse(FcOptions *options, ParseState *pstate, List *list,
 
 		if (own == NULL)
 			continue;
-		refuse_repeat(list, option, pstate);
+		fc_options_refuse_repeat(list, option, pstate);
 		check_use(options, own, is_from);
 		own->parse(options, option, pstate);
 	}
@@ -303,93 +298,6 @@ fc_options_parse(FcOptions *options, ParseState *pstate, List *list,
 						errmsg("COPY COMPRESSION_LEVEL requires COMPRESSION")));
 	if (options->bom)
 		settle_bom(options, list);
-}
-
-/* A position in the statement that we built would mean nothing to the user. */
-static void
-options_error_context(void *text)
-{
-	errposition(0);
-	errcontext("COPY options \"%s\"", (const char *) text);
-}
-
-/* Does this word start here? */
-static bool
-is_word(const char *text, const char *word)
-{
-	size_t len = strlen(word);
-
-	return pg_strncasecmp(text, word, len) == 0 &&
-		   !isalnum((unsigned char) text[len]) && text[len] != '_';
-}
-
-/*
- * From version 16 on, the grammar takes the words FORMAT JSON for a clause of
- * SQL/JSON unless the second is quoted.  In our own statement we can see to it.
- */
-static char *
-quote_format_json(const char *text)
-{
-	core_yy_extra_type extra;
-	core_yyscan_t scanner =
-		scanner_init(text, &extra, &ScanKeywords, ScanKeywordTokens);
-	core_YYSTYPE value;
-	YYLTYPE at;
-	bool after_format = false;
-	char *result = NULL;
-
-	extra.escape_string_warning = false; /* the parser will give it */
-	while (result == NULL && core_yylex(&value, &at, scanner) != 0)
-	{
-		if (after_format && is_word(text + at, "json"))
-			result =
-				psprintf("%.*s'json'%s", at, text, text + at + strlen("json"));
-		after_format = is_word(text + at, "format");
-	}
-	scanner_finish(scanner);
-	return result != NULL ? result : pstrdup(text);
-}
-
-List *
-fc_options_from_text(const char *text)
-{
-	ErrorContextCallback callback = {.previous = error_context_stack,
-									 .callback = options_error_context,
-									 .arg = unconstify(char *, text)};
-	List *statements;
-	List *list;
-	ListCell *cell;
-
-	while (scanner_isspace(*text))
-		text++;
-	if (*text == '\0')
-		return NIL;
-
-	/*
-	 * The statement is only parsed.  The grammar allows nothing after the
-	 * options of a COPY TO, and the newline ends any comment, so text that
-	 * closes the parenthesis itself can only parse as several statements.
-	 */
-	error_context_stack = &callback;
-	statements =
-		raw_parser(psprintf("COPY t TO STDOUT (%s\n)", quote_format_json(text)),
-				   RAW_PARSE_DEFAULT);
-	if (list_length(statements) != 1)
-		ereport(
-			ERROR,
-			(errcode(ERRCODE_SYNTAX_ERROR),
-			 errmsg(
-				 "options must be a list of COPY options and nothing else")));
-	error_context_stack = callback.previous;
-
-	list =
-		castNode(CopyStmt, linitial_node(RawStmt, statements)->stmt)->options;
-	foreach(cell, list)
-	{
-		lfirst_node(DefElem, cell)->location = -1;
-		refuse_repeat(list, lfirst(cell), NULL);
-	}
-	return list;
 }
 
 DefElem *

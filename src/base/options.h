@@ -33,6 +33,9 @@ typedef enum FcDateOrder
 
 #define FC_DEFAULT_LEVEL PG_INT32_MIN
 
+/* Text that starts with one of these is what ESCAPE_FORMULAS is about. */
+#define FC_FORMULA_STARTS "=+-@\t\r"
+
 typedef struct FcOptions
 {
 	/*
@@ -69,6 +72,10 @@ extern DefElem *fc_options_find(List *list, const char *name);
 
 /* Returns the first option that core does not have, spelled out, or NULL. */
 extern const char *fc_options_first_own(List *list);
+
+/* Fails if the list has another option of that name before this one. */
+extern void fc_options_refuse_repeat(List *list, DefElem *option,
+									 ParseState *pstate);
 
 /* Fails if the list has an option that makes no sense for a function. */
 extern void fc_options_refuse(List *list, const char *name,

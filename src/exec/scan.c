@@ -196,7 +196,7 @@ fc_scan_tables(FcScan *scan, List *tables)
 		const FcTable *table;
 
 		/* As in core, the next scan is to start where this one did. */
-		if (scan->report_position)
+		if (scan->table != NULL && scan->report_position)
 			ss_report_location(scan->table->rel, scan->table->start_block);
 		if (scan->ranges_started == 2 * list_length(tables))
 			return true;

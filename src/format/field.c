@@ -11,8 +11,6 @@
 #include "format/field.h"
 #include "types/field_out.h"
 
-#define FORMULA_STARTS "=+-@\t\r"
-
 void
 fc_field_mark_wary(FcEncoder *encoder)
 {
@@ -20,18 +18,18 @@ fc_field_mark_wary(FcEncoder *encoder)
 	if (encoder->ncolumns == 1)
 		encoder->wary['\\'] = true;
 	if (encoder->options->escape_formulas)
-		for (const char *c = FORMULA_STARTS; *c != '\0'; c++)
+		for (const char *c = FC_FORMULA_STARTS; *c != '\0'; c++)
 			encoder->wary[(uint8) *c] = true;
 }
 
-/* Puts an apostrophe before text that a spreadsheet would evaluate. */
+/* Puts an apostrophe before text, free of NULs, that a spreadsheet would run.
+ */
 static FcSpan
 guard_formula(FcSpan span)
 {
 	char *guarded;
 
-	if (span.len == 0 ||
-		memchr(FORMULA_STARTS, span.data[0], strlen(FORMULA_STARTS)) == NULL)
+	if (span.len == 0 || strchr(FC_FORMULA_STARTS, span.data[0]) == NULL)
 		return span;
 
 	guarded = palloc(span.len + 1);

@@ -10,121 +10,18 @@
 #include "utils/memutils.h"
 #include "utils/uuid.h"
 
+#include "format/fetch.h"
 #include "format/field.h"
-#include "format/rows.h"
 #include "simd/block_impl.h"
 #include "simd/hex_impl.h"
 #include "types/decimal_out.h"
 #include "types/field_out.h"
 #include "types/numeric_out.h"
 
-/* The row being read. */
-typedef struct Row
-{
-	/* From a tuple */
-	const char *next;
-	const char *readable;
-	const bits8 *present;
-	const HeapTupleHeaderData *tuple;
-
-	/* From values */
-	const Datum *values;
-	const bool *nulls;
-} Row;
-
 FC_VEC_INLINE bool
 is_delimited(FcRowStyle style)
 {
 	return style == FC_STYLE_DELIMITED || style == FC_STYLE_QUOTED;
-}
-
-FC_VEC_INLINE const char *
-align_up(const char *pointer, uintptr_t mask)
-{
-	return (const char *) (((uintptr_t) pointer + mask) & ~mask);
-}
-
-/* Fetches an attribute of a fixed length, and steps over it. */
-FC_VEC_INLINE Datum
-fetch_fixed(Row *row, const FcStep *step, bool from_tuple, int len, bool byval,
-			uintptr_t align_mask)
-{
-	const char *stored;
-
-	if (!from_tuple)
-		return row->values[step->index];
-	stored = align_up(row->next, align_mask);
-	row->next = stored + len;
-	return fetch_att(stored, byval, len);
-}
-
-#define fetch_2(row, step, from_tuple)                                         \
-	fetch_fixed(row, step, from_tuple, 2, true, ALIGNOF_SHORT - 1)
-#define fetch_4(row, step, from_tuple)                                         \
-	fetch_fixed(row, step, from_tuple, 4, true, ALIGNOF_INT - 1)
-#define fetch_8(row, step, from_tuple)                                         \
-	fetch_fixed(row, step, from_tuple, 8, FLOAT8PASSBYVAL, ALIGNOF_DOUBLE - 1)
-
-FC_VEC_INLINE bool
-is_short_varlena(const char *varlena)
-{
-	return VARATT_IS_1B(varlena) && !VARATT_IS_1B_E(varlena);
-}
-
-/* Fetches a varlena, and its contents too unless it is toasted. */
-FC_VEC_INLINE Datum
-fetch_varlena(Row *row, const FcStep *step, bool from_tuple, FcSpan *span)
-{
-	const char *varlena =
-		from_tuple ? row->next : DatumGetPointer(row->values[step->index]);
-	const char *end;
-
-	if (likely(is_short_varlena(varlena)))
-	{
-		span->data = VARDATA_1B(varlena);
-		end = varlena + VARSIZE_1B(varlena);
-	}
-	else if (VARATT_IS_1B_E(varlena))
-	{
-		span->data = NULL;
-		end = varlena + VARSIZE_EXTERNAL(varlena);
-	}
-	else
-	{
-		/* Only a long header is aligned, and padding never looks like another.
-		 */
-		if (from_tuple)
-			varlena = align_up(varlena, step->align_mask);
-		span->data = VARATT_IS_4B_U(varlena) ? VARDATA_4B(varlena) : NULL;
-		end = varlena + VARSIZE_4B(varlena);
-	}
-
-	span->len = (uintptr_t) end - (uintptr_t) span->data;
-	span->readable = from_tuple ? row->readable : end;
-	row->next = end;
-	return PointerGetDatum(varlena);
-}
-
-FC_VEC_INLINE Datum
-fetch_any(Row *row, const FcStep *step, bool from_tuple)
-{
-	FcSpan span;
-
-	if (!from_tuple || step->len > 0)
-		return fetch_fixed(row, step, from_tuple, step->len, step->byval,
-						   step->align_mask);
-	if (step->len == -1)
-		return fetch_varlena(row, step, from_tuple, &span);
-	return fetch_fixed(row, step, from_tuple, (int) strlen(row->next) + 1,
-					   false, 0);
-}
-
-FC_VEC_INLINE bool
-is_null(const Row *row, const FcStep *step, bool from_tuple)
-{
-	if (from_tuple)
-		return !(row->present[step->null_byte] & step->null_bit);
-	return row->nulls[step->index];
 }
 
 FC_VEC_INLINE char *

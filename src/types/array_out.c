@@ -70,7 +70,7 @@ open_array(Elements *elements, Datum value, const ArrayState *state)
 
 	if (VARATT_IS_SHORT(stored) && !VARATT_IS_EXTERNAL(stored))
 	{
-		array = (ArrayType *) elements->unpacked.bytes;
+		array = memset(elements->unpacked.bytes, 0, sizeof(ArrayType));
 		memcpy(VARDATA(array), VARDATA_SHORT(stored),
 			   VARSIZE_SHORT(stored) - VARHDRSZ_SHORT);
 		elements->readable =
