@@ -7,7 +7,9 @@ from collections.abc import Mapping
 COLOURS = {"CSV": "#1f6fb2", "text": "#6bb1dd", "binary": "#e0a030"}
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 820, 140, 50, 84, 34
 BAR, GAP = 11, 9
-INK, FAINT = "#24292f", "#6a737d"
+# A longer bar is drawn broken, so that one outlier does not flatten the rest.
+LONGEST, STEP = 30, 5
+INK, FAINT, PAPER = "#24292f", "#6a737d", "#ffffff"
 
 
 def label(x: float, y: float, text: str, size: int = 12, fill: str = INK, anchor: str = "start",
@@ -27,16 +29,15 @@ def draw(speed_ups: Mapping[str, Mapping[str, float]], subtitle: str) -> str:
     groups = {"geometric mean": [statistics.geometric_mean(speed_ups[f].values()) for f in formats]}
     groups |= {table: [speed_ups[f][table] for f in formats] for table in tables}
 
-    highest = max(ratio for ratios in groups.values() for ratio in ratios)
-    step = 5 * math.ceil(highest / 50)
-    ticks = range(step, step * math.ceil(highest / step) + 1, step)
+    highest = min(max(ratio for ratios in groups.values() for ratio in ratios), LONGEST)
+    ticks = range(STEP, STEP * math.ceil(highest / STEP) + 1, STEP)
     unit = (WIDTH - LEFT - RIGHT) / ticks[-1]
     pitch = BAR * len(formats) + GAP
     plot = pitch * len(groups)
     height = TOP + plot + BOTTOM
 
     title = "COPY TO with fastcopy, in multiples of PostgreSQL's own speed"
-    shapes = [f"<title>{title}</title>", box(0, 0, WIDTH, height, "#ffffff"),
+    shapes = [f"<title>{title}</title>", box(0, 0, WIDTH, height, PAPER),
               label(16, 26, title, 16, weight="bold"), label(16, 46, subtitle, fill=FAINT)]
     for number, name in enumerate(formats):
         x = LEFT + 80 * number
@@ -49,9 +50,11 @@ def draw(speed_ups: Mapping[str, Mapping[str, float]], subtitle: str) -> str:
         weight = "normal" if row else "bold"
         shapes.append(label(LEFT - 8, y + (pitch - GAP) / 2 + 4, name, anchor="end", weight=weight))
         for number, ratio in enumerate(ratios):
-            top = y + number * BAR
-            shapes += [box(LEFT, top, ratio * unit, BAR - 1, COLOURS[formats[number]]),
-                       label(LEFT + ratio * unit + 4, top + 9, f"{ratio:.1f}", 10, weight=weight)]
+            top, length = y + number * BAR, min(ratio, LONGEST) * unit
+            shapes += [box(LEFT, top, length, BAR - 1, COLOURS[formats[number]]),
+                       label(LEFT + length + 4, top + 9, f"{ratio:.1f}", 10, weight=weight)]
+            if ratio > LONGEST:
+                shapes.append(box(LEFT + length - 16, top, 5, BAR - 1, PAPER))
     shapes += [box(LEFT + unit, TOP - 4, 1, plot, INK),
                label(LEFT + unit, TOP + plot + 12, "core", 11, INK, "middle")]
     return "\n".join([

@@ -67,8 +67,10 @@ def csv(bench: Bench) -> None:
                                   times(core / wrapper), times(core / limit), f"{limit / fast:.0%}")
         wrappers.append(core / wrapper)
         limits.append(core / limit)
-    means = [statistics.geometric_mean(r) for r in (copies.values(), wrappers, limits)]
+    columns = list(copies.values()), wrappers, limits
+    means = [statistics.geometric_mean(ratios) for ratios in columns]
     table.add("geometric mean", "", "", "", *map(times, means), f"{means[0] / means[2]:.0%}")
+    table.add("median", "", "", "", *(times(statistics.median(r)) for r in columns), "")
     bench.report.mean_target("COPY TO, CSV", copies.values(), 7, floor=3)
     bench.report.mean_target("COPY TO, CSV, long-term aim", copies.values(), 10)
     bench.report.mean_target("fastcopy_to, CSV", wrappers, 5, floor=2)
@@ -81,6 +83,7 @@ def copy_all(bench: Bench, name: str) -> dict[str, float]:
         source: add_result(table, source, *race_copy(bench, f"w.{source}", f"FORMAT {name}"))
         for source in bench.tables()}
     table.add("geometric mean", "", "", "", times(statistics.geometric_mean(ratios.values())))
+    table.add("median", "", "", "", times(statistics.median(ratios.values())))
     return ratios
 
 

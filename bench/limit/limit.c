@@ -69,10 +69,17 @@ static void
 put_page(Output *out, HeapScanDesc scan, bool detoast)
 {
 	Page page = BufferGetPage(scan->rs_cbuf);
+	const PageHeaderData *header = (PageHeader) page;
 	int count = (int) scan->rs_ntuples;
 
-	/* A table that was read in order mostly lies in consecutive buffers. */
-	for (int at = 0; at < BLCKSZ; at += CACHE_LINE)
+	/*
+	 * A table that was read in order mostly lies in consecutive buffers, filled
+	 * alike.  Fetch the next one's tuples, a share with each of these.
+	 */
+	const char *ahead = page + BLCKSZ + header->pd_upper;
+	int lines = (BLCKSZ - header->pd_upper) / CACHE_LINE / count + 1;
+
+	for (int at = 0; at < header->pd_lower; at += CACHE_LINE)
 		__builtin_prefetch(page + BLCKSZ + at);
 
 	for (int i = 0; i < count; i++)
@@ -83,6 +90,8 @@ put_page(Output *out, HeapScanDesc scan, bool detoast)
 			.t_len = ItemIdGetLength(item),
 		};
 
+		for (int line = 0; line < lines; line++, ahead += CACHE_LINE)
+			__builtin_prefetch(ahead, 0, 1);
 		put(out, GETSTRUCT(&tuple), tuple.t_len - tuple.t_data->t_hoff);
 		if (detoast)
 			put_toasted_values(out, &tuple,
