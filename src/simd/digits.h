@@ -77,16 +77,20 @@ fc_digits_left(uint64_t digits, size_t n)
 static inline uint64_t
 fc_digits_right(uint64_t digits, size_t n)
 {
-	return digits << (32 - 4 * n) << (32 - 4 * n);
+	size_t half = (32 - 4 * n) & 63;
+
+	return digits << half << half;
 }
 
 /* How many of the first len bytes are digits, up to the first other. */
 static inline size_t
 fc_digits_count(uint64_t digits, size_t len)
 {
-	uint64_t stops = fc_non_digits(fc_digits_left(digits, len < 8 ? len : 8));
+	/* Bit 8 * i stands for byte i, and bit 63 for the one after the last. */
+	uint64_t limit = UINT64_C(1) << (len < 8 ? 8 * len : 63);
 
-	return stops ? (size_t) __builtin_ctzll(stops) / 8 : len < 8 ? len : 8;
+	return (size_t) (__builtin_ctzll(fc_non_digits(digits) >> 7 | limit) + 1) /
+		   8;
 }
 
 /* Byte i becomes the number that digits i and i + 1 make. */

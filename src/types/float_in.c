@@ -25,6 +25,35 @@ typedef struct FcDecimal
 	bool negative;
 } FcDecimal;
 
+static const uint64 powers_of_five[FC_MAX_EXPONENT + 1] = {1,
+														   5,
+														   25,
+														   125,
+														   625,
+														   3125,
+														   15625,
+														   78125,
+														   390625,
+														   1953125,
+														   9765625,
+														   48828125,
+														   244140625,
+														   1220703125,
+														   6103515625,
+														   30517578125,
+														   152587890625,
+														   762939453125,
+														   3814697265625,
+														   19073486328125,
+														   95367431640625,
+														   476837158203125,
+														   2384185791015625,
+														   11920928955078125,
+														   59604644775390625,
+														   298023223876953125,
+														   1490116119384765625,
+														   7450580596923828125};
+
 /* All exact: 5^22 is the last power of five below 2^53. */
 static const double powers_of_ten[] = {
 	1e0,  1e1,	1e2,  1e3,	1e4,  1e5,	1e6,  1e7,	1e8,  1e9,	1e10, 1e11,
@@ -66,15 +95,12 @@ add_exponent(const char *src, const char *end, FcDecimal *decimal)
 	return true;
 }
 
-static pg_attribute_always_inline bool
-parse_decimal(const char *src, size_t len, FcDecimal *decimal)
+/* Any spelling that we take. */
+static pg_noinline bool
+parse_general(const char *src, size_t len, FcDecimal *decimal)
 {
 	const char *end = src + len;
 	const char *first;
-
-	/* Wider intermediate results, as on the x87, would round twice. */
-	if (FLT_EVAL_METHOD != 0 || len == 0 || len > 64)
-		return false;
 
 	*decimal = (FcDecimal){.negative = *src == '-'};
 	first = src + decimal->negative;
@@ -94,6 +120,39 @@ parse_decimal(const char *src, size_t len, FcDecimal *decimal)
 }
 
 /*
+ * In "-12.345", the length says where all digits are once the point is found,
+ * so no load waits for another (the floats benchmark).
+ */
+static pg_attribute_always_inline bool
+parse_decimal(const char *src, size_t len, FcDecimal *decimal)
+{
+	bool negative;
+	uint64 whole;
+	size_t whole_len;
+	size_t places;
+	uint64_t fraction;
+
+	/* Wider intermediate results, as on the x87, would round twice. */
+	if (FLT_EVAL_METHOD != 0 || len == 0 || len > 64)
+		return false;
+
+	negative = *src == '-';
+	whole = fc_load_digits(src + negative);
+	whole_len = fc_digits_count(whole, len - negative);
+	places = len - negative - whole_len - 1;
+	if (places >= 19 || whole_len + places > 19 ||
+		src[len - places - 1] != '.' ||
+		!fc_parse_unsigned(src + len - places, places, &fraction))
+		return parse_general(src, len, decimal);
+
+	whole = fc_digits_value(fc_digits_right(whole, whole_len));
+	*decimal =
+		(FcDecimal){(whole * powers_of_five[places] << places) + fraction,
+					-(int) places, negative};
+	return true;
+}
+
+/*
  * Finds the number's leading 62 or 63 bits, and the power of two that scales
  * them.  The last bit is set if any of those cut off was, so rounding these
  * bits to 53 or fewer goes the same way as rounding the number itself.
@@ -102,7 +161,6 @@ static bool
 to_binary(const FcDecimal *decimal, int64 *bits, double *scale)
 {
 #ifdef HAVE_INT128
-	static uint64 powers_of_five[FC_MAX_EXPONENT + 1];
 	int exponent = decimal->exponent;
 	int shift;
 	uint64 digits;
@@ -111,9 +169,6 @@ to_binary(const FcDecimal *decimal, int64 *bits, double *scale)
 
 	if (decimal->digits == 0 || abs(exponent) > FC_MAX_EXPONENT)
 		return false;
-	if (unlikely(powers_of_five[0] == 0))
-		for (int i = 0; i <= FC_MAX_EXPONENT; i++)
-			powers_of_five[i] = i == 0 ? 1 : 5 * powers_of_five[i - 1];
 
 	/* 10^n is 5^n * 2^n.  Move the top bit of both factors to bit 63. */
 	shift = __builtin_clzll(decimal->digits);
