@@ -98,6 +98,20 @@ def test_permissions(wire, files, target):
     assert target.read_bytes() == longest.read_bytes()
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to any group")
+def test_group_that_cannot_be_kept(wire, target):
+    """Its members must not lose access, and the server's group must not gain any."""
+    os.chown(target, -1, 0)
+    target.chmod(0o640)
+    refused(wire, f"COPY (SELECT 1) TO '{target}' (ATOMIC)", "42809", "group")
+    wire.run(f"SELECT fastcopy_to('SELECT 2', '{target}')")
+    assert (target.read_text(), target.stat().st_gid) == ("2\n", 0)
+
+    target.chmod(0o664)
+    wire.run(f"COPY (SELECT 3) TO '{target}' (ATOMIC)")
+    assert stat.S_IMODE(target.stat().st_mode) == 0o644
+
+
 def test_directory_that_cannot_be_written(wire, files, target):
     """fastcopy_to then writes in place, as COPY does."""
     files.chmod(0o555)

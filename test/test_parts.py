@@ -188,6 +188,7 @@ def test_parts_stay_while_they_are_loaded(wire, connect_wire, files):
 
     replace = f"COPY (VALUES (3), (4)) TO '{files}' (FILE_SIZE 2)"
     assert wire.query(f"SET LOCAL statement_timeout = 100; {replace}").sqlstate == "57014"
+    refused(wire, f"SET LOCAL lock_timeout = 30; {replace}", "55P03", str(files))
     wire.send_query(replace)
     wait_until_waiting(blocker, wire.pid, "Extension")
     release(blocker)

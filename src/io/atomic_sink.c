@@ -23,6 +23,19 @@ typedef struct AtomicSink
 	MemoryContextCallback cleanup;
 } AtomicSink;
 
+static bool
+can_give_group(gid_t group, const struct stat *directory)
+{
+	int count = getgroups(0, NULL);
+	gid_t *groups = palloc(sizeof(gid_t) * Max(count, 0));
+
+	for (int i = getgroups(count, groups) - 1; i >= 0; i--)
+		if (groups[i] == group)
+			return true;
+	return group == getegid() ||
+		   ((directory->st_mode & S_ISGID) && group == directory->st_gid);
+}
+
 /* What stands in the way of renaming a file to "path"?  NULL if nothing. */
 static const char *
 find_obstacle(const char *path, const struct stat *target)
@@ -35,10 +48,14 @@ find_obstacle(const char *path, const struct stat *target)
 		return "It is a directory.";
 	if (!S_ISREG(target->st_mode))
 		return "It is not a regular file.";
-	if (target->st_uid != geteuid() &&
-		stat(fc_directory_of(path), &parent) == 0 &&
-		(parent.st_mode & S_ISVTX) && parent.st_uid != geteuid())
+	if (stat(fc_directory_of(path), &parent) != 0)
+		return NULL;
+	if ((parent.st_mode & S_ISVTX) && target->st_uid != geteuid() &&
+		parent.st_uid != geteuid())
 		return "It belongs to another user, in a directory with the sticky bit.";
+	if ((target->st_mode & (S_IRGRP | S_IROTH)) == S_IRGRP &&
+		!can_give_group(target->st_gid, &parent))
+		return "Its group could not read the new file, as the server's user is not a member.";
 	return NULL;
 }
 
@@ -140,9 +157,14 @@ atomic_abort(FcSink *sink)
 static void
 inherit_permissions(int fd, const char *path, const struct stat *old)
 {
-	if ((fchown(fd, -1, old->st_gid) != 0 && errno != EPERM &&
-		 errno != EINVAL) ||
-		(fchmod(fd, old->st_mode & PERMISSION_BITS) != 0 && errno != EPERM))
+	mode_t mode = old->st_mode & PERMISSION_BITS;
+
+	/* A different group gets only what everyone has. */
+	if (fchown(fd, -1, old->st_gid) != 0)
+		mode = (mode & ~S_IRWXG) | (mode & S_IRWXO) << 3;
+
+	/* Some file systems have no permissions to set. */
+	if (fchmod(fd, mode) != 0 && errno != EPERM)
 		ereport(ERROR,
 				(errcode_for_file_access(),
 				 errmsg("could not set permissions of file \"%s\": %m", path)));

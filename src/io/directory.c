@@ -11,6 +11,8 @@
 #include "miscadmin.h"
 #include "storage/fd.h"
 #include "storage/latch.h"
+#include "storage/proc.h"
+#include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
 #include "io/directory.h"
@@ -155,8 +157,19 @@ fc_lock_try(FcDirectoryLock *lock, int operation)
 void
 fc_lock_wait(FcDirectoryLock *lock, int operation)
 {
+	TimestampTz start = GetCurrentTimestamp();
+
 	while (!fc_lock_try(lock, operation))
 	{
+		if (LockTimeout > 0 && TimestampDifferenceExceeds(
+								   start, GetCurrentTimestamp(), LockTimeout))
+			ereport(
+				ERROR,
+				(errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+				 errmsg("canceling statement due to lock timeout"),
+				 errdetail(
+					 "Directory \"%s\" is in use by another load or export.",
+					 lock->directory)));
 		WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
 				  LOCK_POLL_MS, PG_WAIT_EXTENSION);
 		ResetLatch(MyLatch);

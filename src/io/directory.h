@@ -30,7 +30,7 @@ typedef struct FcDirectoryLock FcDirectoryLock;
 extern FcDirectoryLock *fc_lock_open(const char *directory);
 extern void fc_lock_close(FcDirectoryLock *lock);
 
-/* The operation is LOCK_SH, LOCK_EX or LOCK_UN.  Waiting can be cancelled. */
+/* The operation is LOCK_SH, LOCK_EX or LOCK_UN.  Waiting obeys lock_timeout. */
 extern bool fc_lock_try(FcDirectoryLock *lock, int operation);
 extern void fc_lock_wait(FcDirectoryLock *lock, int operation);
 
