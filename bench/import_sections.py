@@ -9,6 +9,7 @@ from server import Settings
 
 TABLES = ("short_strings", "long_strings", "clean_4k", "third_quotes", "many_ints",
           "order_lines", "events")
+SPACINGS = range(33)
 PARSE = "WHERE false"
 DIGEST = ("SELECT count(*), sum(hashtextextended(ROW(t.*)::text, 0)::numeric) "
           "FROM {} t")
@@ -76,6 +77,31 @@ def load_binary(bench: Bench) -> None:
         bench.report.target("COPY FROM, binary, whole load, lowest", min(loads), 1)
 
 
+def race_dense(bench: Bench, name: str, special: str) -> list[float]:
+    """The speed-up of parsing for each of the spacings."""
+    options = f"FORMAT {name}"
+    files = [bench.scratch / f"dense{n}" for n in SPACINGS]
+    bench.server.psql(f"""
+        DROP TABLE IF EXISTS imported;
+        CREATE UNLOGGED TABLE imported (a text);
+        CREATE OR REPLACE VIEW dense AS
+        SELECT n, left(repeat(repeat('a', n) || chr({ord(special)}), 4096), 4096) AS a
+        FROM generate_series(0, {SPACINGS[-1]}) n;""" + "".join(
+        f"""COPY (SELECT a FROM dense, generate_series(0, (SELECT count(*) / 40 FROM w.clean_4k))
+                  WHERE n = {n}) TO '{file}' ({options});""" for n, file in zip(SPACINGS, files)),
+        CORE)
+    seconds = bench.race(*(copy_from(file, options, settings, PARSE)
+                           for file in files for settings in (CORE, FASTCOPY)))
+    bench.server.psql("".join(
+        copy_from(file, options, FASTCOPY).sql for file in files), FASTCOPY)
+    if bench.server.psql("SELECT count(*) FROM (SELECT DISTINCT a FROM imported) i "
+                         "FULL JOIN dense d USING (a) WHERE i.a IS NULL OR d.a IS NULL") != "0":
+        sys.exit(f"bench: dense special bytes in {name} loaded other rows")
+    for file in files:
+        file.unlink()
+    return [core / fast for core, fast in zip(seconds[::2], seconds[1::2])]
+
+
 def load_dense(bench: Bench) -> None:
     """COPY FROM of 4096-byte lines with a special byte after every n ordinary ones"""
     if bench.chosen:
@@ -85,23 +111,11 @@ def load_dense(bench: Bench) -> None:
     table = bench.report.table(
         "COPY FROM, dense special bytes", "Parsing 4096-byte values with a special byte after "
         "every n ordinary ones, as multiples of core's speed.", "n", *kinds)
-    ratios = []
-    for n in range(33):
-        for name, special in kinds.values():
-            bench.server.psql(f"""
-                DROP TABLE IF EXISTS dense;
-                CREATE UNLOGGED TABLE dense AS
-                SELECT left(repeat(repeat('a', {n}) || chr({ord(special)}), 4096), 4096) AS a
-                FROM generate_series(1, 1000)""")
-            options = f"FORMAT {name}"
-            file = write_file(bench, "dense", options)
-            core, fast = bench.race(copy_from(file, options, CORE, PARSE),
-                                    copy_from(file, options, FASTCOPY, PARSE))
-            bench.server.psql(copy_from(file, options, FASTCOPY).sql, FASTCOPY)
-            check_rows(bench, "dense", f"n = {n} in {name}")
-            ratios.append(core / fast)
-        table.add(str(n), *map(times, ratios[-len(kinds):]))
-    bench.report.target("COPY FROM, dense special bytes, lowest", min(ratios), 1)
+    columns = [race_dense(bench, name, special) for name, special in kinds.values()]
+    for n, ratios in zip(SPACINGS, zip(*columns)):
+        table.add(str(n), *map(times, ratios))
+    bench.report.target("COPY FROM, dense special bytes, lowest",
+                        min(min(ratios) for ratios in columns), 1)
 
 
 def load_excel(bench: Bench) -> None:

@@ -18,6 +18,9 @@
 /* Since 18, a row that ON_ERROR skips uses up values of sequences. */
 #define FC_SKIPPED_ROWS_TAKE_DEFAULTS (PG_VERSION_NUM >= 180000)
 
+/* Since 18, a line of just \. is data in CSV. */
+#define FC_CSV_HAS_END_MARKER (PG_VERSION_NUM < 180000)
+
 /* The DEFAULT option came with 16, which also lists defaults by column. */
 #if PG_VERSION_NUM >= 160000
 #define fc_compat_default_marker(options) ((options)->default_print)
@@ -30,6 +33,13 @@
 #define fc_compat_default_of(cstate, index) ((ExprState *) NULL)
 #define fc_compat_default_flags(cstate) ((bool *) NULL)
 #define fc_compat_nth_default(cstate, n) ((cstate)->defexprs[n])
+#endif
+
+/* Has analysis met a column of this table, which takes the right to SELECT? */
+#if PG_VERSION_NUM >= 160000
+#define fc_compat_reads_columns(item) ((item)->p_perminfo->selectedCols != NULL)
+#else
+#define fc_compat_reads_columns(item) ((item)->p_rte->selectedCols != NULL)
 #endif
 
 /* ON_ERROR came with 17. */

@@ -66,7 +66,8 @@ RESAVINGS = {
     "rows of separators": lambda rows: line_by_line(
         rows, ["\n,\n", "\n" + "," * (len(rows[0]) - 1) + "\n", "\n,,,,,,,,,\n"]),
     "trailing separators": lambda rows: line_by_line(rows, [",\n"]),
-    "trailing separators in rows": lambda rows: line_by_line(rows, ["\n", ",,\n"]),
+    "trailing separators in rows": lambda rows: save(
+        [rows[0], *(row + ["", ""] for row in rows[1:])]),
     "trailing separator in header": lambda rows: save([rows[0] + [""], *rows[1:]]),
     "empty first column": lambda rows: save([["", *row] for row in rows]),
     "reversed": lambda rows: save([row[::-1] for row in rows]),
@@ -122,6 +123,7 @@ def test_resavings_load_as_the_clean_file(wire, kernel, sample):
      [("1", 'rod 5" long'), ("2", "nut"), ("3", 'bar 8" long')]),
     ('1,2" x 4"\n2,say ""hi""\n', [("1", '2" x 4"'), ("2", 'say ""hi""')]),
     ("1,a\r\n2,b\n", [("1", "a"), ("2", "b")]),
+    ("1,a,\n2,b\n3,c,,\n", [("1", "a"), ("2", "b"), ("3", "c")]),
     ("1,a\n,", [("1", "a")]),
     ('1, "a,b" \n2, c \n3,""\n', [("1", "a,b"), ("2", " c "), ("3", "")]),
     ('"",x\n  ,y\n', [(None, "x"), (None, "y")]),
@@ -147,7 +149,7 @@ def test_random_cells_in_random_pieces(wire, kernel, rng):
         return text, before + '"' + text.replace('"', '""') + '"' + after
 
     rows = [(str(n), cell(), cell()) for n in range(1500)]
-    data = "".join(f"{n},{v[1]},{w[1]}" + rng.choice(["\n", "\r", "\r\n", ",\n\n"])
+    data = "".join(f"{n},{v[1]},{w[1]}" + rng.choice(["\n", "\r", "\r\n", "\n\n"])
                    for n, v, w in rows).encode()
     pieces = [b"id,v,w\n", b"," * 99 + b"\n" * 2**20]
     while data:
@@ -168,7 +170,13 @@ def test_random_cells_in_random_pieces(wire, kernel, rng):
     ("float8", "decimal ','", {"1.000": "1000", "0,1": "0.1", "-Infinity": "-Infinity"}),
     ("int", "", {"\u00a012\t": "12", "12.0": "12", "1,234.00": "1234", "1234.000": "1234"}),
     ("int", "decimal ','", {"1.000": "1000", "12,00": "12"}),
-    ("money", "decimal ','", {"1.234,50": "$1,234.50", "'-$1,234.50": "-$1,234.50"}),
+    ("money", "decimal ','", {"1.234,50": "$1,234.50", "-$1,234.50": "-$1,234.50",
+                              "$1,50": "$1.50", "(1,50 $)": "-$1.50", "$1.234": "$1,234.00"}),
+    ("numeric", "decimal ','", {"12,-": "12", "-1.234,--": "-1234", '"1.234\n"': "1234"}),
+    ("timestamp", "", {"4/23/2025\u00a02:30\u202fPM": "2025-04-23 14:30:00",
+                       "23.04.2025. 10:00": "2025-04-23 10:00:00",
+                       "2025. 04. 03.": "2025-04-03 00:00:00",
+                       "Thu Apr 03 10:00:00 2025": "2025-04-03 10:00:00"}),
     ("bool", "", {"TRUE": "t", "FALSE": "f", " True\u00a0": "t"}),
     ("date", "", {" 2025-04-23 ": "2025-04-23", "23.04.2025": "2025-04-23",
                   "3.4.2025": "2025-04-03", "3. 4. 2025": "2025-04-03",
@@ -198,11 +206,14 @@ def test_spellings(wire, type_name, options, cells, date_style):
     ("date", "date_order mdy", ["23/04/2025"], "DATE_ORDER"),
     ("date", "date_order dmy", ["23/04/25", "23-Apr-25"], "four digits"),
     ("date", "", ["45770", "45770.5"], "count of days"),
-    ("date", "", ["250423", "Wed 03/04/2025"], "2025-04-23"),
+    ("date", "", ["250423", "Wed 03/04/2025", "23/04/20255", "today", "1/0/1900"], "2025-04-23"),
+    ("timestamptz", "", ["03-Apr-65 10:00:00.0000", "03-Apr-25 10:00 +0100"], "four digits"),
+    ("interval", "", ["1,5 hours"], "decimal points"),
+    ("money", "", ["$", "1$2", "n/a"], "NULL"),
     ("date", "", ["31.02.2025"], "out of range"),
     ("numeric", "", ["1,234", "12,5", "1.234,50", "1.234.567", "1 234,5"], "DECIMAL ','"),
     ("int", "", ["1,234", "1.234", "1.000"], "DECIMAL ','"),
-    ("money", "", ["1,234", "12,5"], "DECIMAL ','"),
+    ("money", "", ["1,234", "12,5", "$1,50", "$1,234"], "DECIMAL ','"),
     ("numeric", "decimal '.'", ["12,5", "0,123", "1,23,4"], "DECIMAL ','"),
     ("float8", "decimal ','", ["1.5", "0.123", "1,234.50", "1234.567"], "DECIMAL '.'"),
     ("int", "", ["#N/A", "Total", "12%", "$5", "-", "()", "1 2", "12.5", "1.2E+11"], "NULL"),
@@ -233,6 +244,7 @@ def test_doubtful_cells(wire, type_name, options, cells, cause):
     (b"id,v\r1,a\r\xe9,b\r", "", "line 3, column id", ["0xe9", "ENCODING"]),
     (b"Title\ncaf\xe9 bar\nid,v\n", "", "line 2", ["0xe9", "ENCODING"]),
     (b"id,v\n1,\x81\n", "encoding 'WIN1252'", "line 2, column v", ["0x81", "ENCODING"]),
+    (b"PK\3\4\x14\0", "", "line 1", ["workbook", "CSV"]),
     ("id,v\n".encode("utf-16"), "", "line 1", ["UTF-16"]),
     ("\ufeffid,v\n", "encoding 'LATIN1'", "line 1", ["UTF-8", "ENCODING"]),
     ("id,v\n1,a" + "," * 17000 + "\n", "", "line 2", ["cells"]),
@@ -242,6 +254,32 @@ def test_doubtful_cells(wire, type_name, options, cells, cause):
 def test_doubtful_files(wire, data, options, place, causes):
     wire.run("CREATE TABLE t (id int, v text)")
     refusal(wire, data, options, place, *causes)
+
+
+@pytest.mark.parametrize("data, place, cause", [
+    ("n,v,w\n1,a,b\n2,Smith, John,\n", "line 3", "line 3 has more cells"),
+    ("v,n,w\na,1,250,\nb,7,\n", "line 3", "line 2 has more cells"),
+    ("n,v\n1,a\nn,v,w\n2,b,c\n", "line 3", "cell 3"),
+    ("V\n\nClient;Remark\nAnn;x\n", "line 3", "title"),
+    ("\ufeffv,w\na,b\n\ufeffv,w\nc,d\n", "line 3", "second file"),
+])
+def test_rows_that_would_fit_by_accident(wire, data, place, cause):
+    wire.run("CREATE TABLE t (n int, v text, w text)")
+    refusal(wire, data, "", place, cause)
+
+
+def test_point_that_may_group_thousands_is_reported(wire):
+    wire.run("CREATE TABLE t (id int, v numeric)")
+    (warning,) = copy(wire, "id;v\n1;900\n2;1.250\n3;12.000\n").notices
+    assert "1.250" in warning["M"] and "DECIMAL" in warning["H"]
+    assert not copy(wire, "id;v\n1;0.5\n2;1.250\n").notices
+    assert not copy(wire, "id;v\n2;1.250\n", "decimal '.'").notices
+
+
+def test_repeated_header_is_reported(wire):
+    wire.run("CREATE TABLE t (v text, w text)")
+    (warning,) = copy(wire, "v,w\na,b\nv,w\n").notices
+    assert "line 3 repeats" in warning["M"]
 
 
 def test_lacking_columns_take_defaults_with_a_notice(wire):

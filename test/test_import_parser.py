@@ -25,7 +25,7 @@ CSV_CORNERS = [
     b"", b"\n", b",", b'"",""\n', b'"a","b"', b'a"b"c,"d"e\n', b' "a" , b \n',
     b'"a""b",""""\n', b'"a,\n\nb",c\nd\n', b'"a\r\rb",c\nd\n', b'"a\r\nb",c\r\n',
     b'a,"b', b'a,"b\n\n', b'a,b"\nc,d\n', b'a,"b\n\xff', b"a,b\r\xff", b"a,b,\n",
-    b"\\.\nc,d\n", b"\\.", b"\\.,x\n", b'"\\.",x\n', b"\\.\r\nc,d\r\n", b"\\.\r",
+    b"\\.\nc,d\n", b"\\.", b"\\.,x\n\\.y,z\n", b'"\\.",x\n', b"\\.\r\nc,d\r\n", b"\\.\r",
     b"a,\\.\nc,d\n", b'a,"b\n\\.\nc"\n', b"a,b\r", b"a,b\r\n", b"a\rb,c\n",
     b'"a\\"b","c\\\\"\n', b'a\\"b,c",d\n', b'"a\\b",c\\\n', b'"a\\\\\\"",b\n',
 ]

@@ -115,6 +115,15 @@ def test_privileges(wire, connect_wire, role, files):
     assert user.query("COPY t FROM STDIN (format excel)", b"").sqlstate == "42501"
 
 
+def test_where_needs_the_privilege_to_select(wire, connect_wire, role):
+    wire.run(f"CREATE TABLE t (a int, b text); GRANT INSERT, SELECT (a) ON t TO {role}")
+    user = connect_wire(user=role)
+    same(user, "COPY t FROM STDIN WHERE a > 0", copy_in=numbers(3))
+    for condition in "b > ''", "t IS NULL":
+        reply = same_error(user, f"COPY t FROM STDIN WHERE {condition}", copy_in=numbers(3))
+        assert reply.sqlstate == "42501"
+
+
 def test_temporary_table_in_a_read_only_transaction(wire):
     wire.run("CREATE TEMP TABLE t (a int, b text)")
     load(wire, "format text", numbers(3), before="SET TRANSACTION READ ONLY")

@@ -102,7 +102,7 @@ find_row(FcImport *import)
  * lies in the window.
  */
 static Datum
-receive(FcColumn *column, char *field, int size)
+receive(FcImportColumn *column, char *field, int size)
 {
 	StringInfoData argument = {.data = field, .len = size, .maxlen = size + 1};
 	char following = field[size];
@@ -122,7 +122,7 @@ static bool
 read_row(FcImport *import, Datum *values, bool *nulls)
 {
 	FcWindow *window = &import->window;
-	FcColumn *column = import->columns;
+	FcImportColumn *column = import->columns;
 	char *next = window->start + sizeof(int16);
 
 	import->at.line++;

@@ -11,7 +11,7 @@
 #include "exec/import_state.h"
 
 void
-fc_column_check_default(const FcColumn *column)
+fc_column_check_default(const FcImportColumn *column)
 {
 	if (column->default_value == NULL)
 		ereport(ERROR, (errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
@@ -21,7 +21,7 @@ fc_column_check_default(const FcColumn *column)
 }
 
 FcText
-fc_column_force(const FcColumn *column, FcText field, FcText null_marker)
+fc_column_force(const FcImportColumn *column, FcText field, FcText null_marker)
 {
 	if (field.data == NULL)
 		return column->force_not_null ? null_marker : field;
@@ -32,7 +32,7 @@ fc_column_force(const FcColumn *column, FcText field, FcText null_marker)
 }
 
 bool
-fc_column_read_escaped(FcImport *import, FcColumn *column,
+fc_column_read_escaped(FcImport *import, FcImportColumn *column,
 					   const FcSplitter *splitter, const char *text, size_t len,
 					   Datum *value)
 {
@@ -67,8 +67,8 @@ as_argument(FcImport *import, FcText field)
 
 /* Mirrors the loop of NextCopyFrom(). */
 void
-fc_column_input(FcImport *import, FcColumn *column, FcText field, Datum *values,
-				bool *nulls)
+fc_column_input(FcImport *import, FcImportColumn *column, FcText field,
+				Datum *values, bool *nulls)
 {
 	FcReader *reader = &column->reader;
 	Datum *value = &values[column->index];

@@ -58,6 +58,15 @@ shown(FcText text)
 					 : NULL;
 }
 
+static bool
+is_unreadable(int code)
+{
+	return code == ERRCODE_INVALID_TEXT_REPRESENTATION ||
+		   code == ERRCODE_INVALID_DATETIME_FORMAT ||
+		   code == ERRCODE_CHARACTER_NOT_IN_REPERTOIRE ||
+		   code == ERRCODE_UNTRANSLATABLE_CHARACTER;
+}
+
 /*
  * Shows core's callback the state that core's own parser would have had, which
  * spares copying and terminating every line and value.
@@ -100,8 +109,7 @@ fc_core_report_position(void *arg)
 
 	if (request->name_paths)
 		errcontext("file \"%s\"", (char *) list_nth(request->paths, at.input));
-	if (at.hint != NULL &&
-		ERRCODE_TO_CATEGORY(geterrcode()) == ERRCODE_DATA_EXCEPTION)
+	if (at.hint != NULL && is_unreadable(geterrcode()))
 		errhint("%s", at.hint);
 }
 
@@ -298,7 +306,7 @@ serve_binary_header(void *buffer, int least, int most)
 }
 
 static void
-describe_column(FcImport *import, FcColumn *column, int index)
+describe_column(FcImport *import, FcImportColumn *column, int index)
 {
 	const CopyFromStateData *state = &import->core->state;
 	Form_pg_attribute attribute =
@@ -496,7 +504,7 @@ fc_core_begin(FcImport *import)
 	import->soft_errors = fc_compat_soft_errors(cstate);
 
 	import->ncolumns = list_length(cstate->attnumlist);
-	import->columns = palloc(import->ncolumns * sizeof(FcColumn));
+	import->columns = palloc(import->ncolumns * sizeof(FcImportColumn));
 	for (int i = 0; i < import->ncolumns; i++)
 		describe_column(import, &import->columns[i],
 						list_nth_int(cstate->attnumlist, i) - 1);

@@ -8,48 +8,21 @@
  */
 #include "postgres.h"
 
-#include "executor/executor.h"
-#include "mb/pg_wchar.h"
-
 #include "compat_import.h"
 #include "exec/import_excel.h"
-#include "format/excel_cell.h"
-
-/* One position in the file's rows. */
-typedef struct Cell
-{
-	FcColumn *column; /* NULL under an empty cell of the header */
-	FcCellKind kind;
-	bool direct; /* what the reader accepts means what it seems to */
-} Cell;
-
-typedef struct ExcelParser
-{
-	FcSplitter *splitter;
-	FcExcelLayout layout;
-	Cell *cells; /* NULL until the input's first row */
-	int nneeded; /* up to the last that has a column */
-	FcMarker null_marker;
-	FcMarker default_marker;
-	bool is_filler[256]; /* the bytes of rows that are blank */
-	uint32 breaks;		 /* in the latest row, and not yet counted */
-
-	uint64 examined_line; /* the row that the next field is about */
-	bool row_all_quoted;
-} ExcelParser;
 
 static void
 begin_input(FcImport *import)
 {
 	const CopyFormatOptions *options = &import->request->options.core;
-	ExcelParser *parser = import->parser_state;
+	FcExcelParser *parser = import->parser_state;
 	MemoryContext caller;
 
 	if (parser == NULL)
 	{
 		const char *default_marker = fc_compat_default_marker(options);
 
-		import->parser_state = parser = palloc0(sizeof(ExcelParser));
+		import->parser_state = parser = palloc0(sizeof(FcExcelParser));
 		parser->splitter = fc_import_splitter(import, FC_SYNTAX_EXCEL);
 		fc_marker_init(&parser->null_marker, options->null_print);
 		if (default_marker != NULL)
@@ -65,18 +38,19 @@ begin_input(FcImport *import)
 
 /* The import has its columns only once the first header has been read. */
 static void
-describe_cells(FcImport *import, ExcelParser *parser)
+describe_cells(FcImport *import, FcExcelParser *parser)
 {
 	const FcExcelLayout *layout = &parser->layout;
 	const FcDialect *dialect = &parser->splitter->dialect;
 	bool commas = import->request->options.decimal == ',';
-	FcColumn *column = import->columns;
+	FcImportColumn *column = import->columns;
+	bool only_text = true;
 
-	parser->cells = MemoryContextAllocZero(import->input_context,
-										   layout->ncells * sizeof(Cell));
+	parser->cells = MemoryContextAllocZero(
+		import->input_context, layout->ncells * sizeof(FcExcelCell));
 	for (int i = 0; i < layout->ncells; i++)
 	{
-		Cell *cell = &parser->cells[i];
+		FcExcelCell *cell = &parser->cells[i];
 
 		cell->kind = FC_CELL_TRIMMED;
 		if (!layout->named[i])
@@ -89,7 +63,23 @@ describe_cells(FcImport *import, ExcelParser *parser)
 			!(layout->all_quoted && parser->null_marker.text.len > 0) &&
 			cell->kind != FC_CELL_MONEY &&
 			!(cell->kind == FC_CELL_NUMBER && commas);
+		cell->doubts_point = cell->kind == FC_CELL_NUMBER &&
+							 dialect->delimiter == ';' &&
+							 import->request->options.decimal == 0;
 		parser->nneeded = i + 1;
+		only_text &= cell->kind == FC_CELL_VERBATIM;
+	}
+
+	parser->usual_ncells = 0;
+	parser->first_ncells = 0;
+	parser->doubtful_line = 0;
+	parser->header.text.data = NULL;
+	if (only_text && layout->header != NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(import->input_context);
+
+		fc_marker_init(&parser->header, layout->header);
+		MemoryContextSwitchTo(caller);
 	}
 
 	for (int c = 0; c < 256; c++)
@@ -98,32 +88,12 @@ describe_cells(FcImport *import, ExcelParser *parser)
 							   c == (uint8) dialect->quote;
 }
 
-static const char *
-column_name(const ExcelParser *parser, size_t cell)
-{
-	if (cell >= parser->layout.ncells || parser->cells[cell].column == NULL)
-		return NULL;
-	return parser->cells[cell].column->name;
-}
-
-static bool
-is_quoted(const FcSplitter *splitter, FcRawField raw)
-{
-	return raw.escaped || *raw.text == splitter->dialect.quote;
-}
-
-static bool
-is_blank_cell(FcImport *import, const FcSplitter *splitter, FcRawField raw)
-{
-	return fc_cell_trim(fc_import_value(import, splitter, raw, NULL)).len == 0;
-}
-
 /*
  * Is a line of fillers without values?  Empty or blank strings are values if
  * an export could have written the line.
  */
 static pg_noinline bool
-has_no_value(FcImport *import, const ExcelParser *parser, FcLine line)
+has_no_value(FcImport *import, const FcExcelParser *parser, FcLine line)
 {
 	const FcExcelLayout *layout = &parser->layout;
 	bool exported = line.nfields == layout->ncells && !layout->padded &&
@@ -134,7 +104,7 @@ has_no_value(FcImport *import, const ExcelParser *parser, FcLine line)
 	{
 		FcRawField raw = fc_line_shift(&line);
 
-		if (!is_blank_cell(import, parser->splitter, raw))
+		if (!fc_excel_is_blank(import, parser->splitter, raw))
 			return false;
 		if (raw.len > 0 && exported)
 			has_string = exported = parser->cells[i].kind == FC_CELL_VERBATIM;
@@ -144,7 +114,7 @@ has_no_value(FcImport *import, const ExcelParser *parser, FcLine line)
 
 /* Before version 18, psql sends the \. that ends the data in a script. */
 static inline bool
-is_end_marker(const FcImport *import, const ExcelParser *parser)
+is_end_marker(const FcImport *import, const FcExcelParser *parser)
 {
 	const char *text = fc_splitter_position(parser->splitter);
 
@@ -153,7 +123,7 @@ is_end_marker(const FcImport *import, const ExcelParser *parser)
 }
 
 static inline bool
-is_all_filler(const ExcelParser *parser)
+is_all_filler(const FcExcelParser *parser)
 {
 	const char *text = fc_splitter_position(parser->splitter);
 	FcLine line;
@@ -168,7 +138,7 @@ is_all_filler(const ExcelParser *parser)
 }
 
 static void
-refuse_unfinished_line(FcImport *import, const ExcelParser *parser,
+refuse_unfinished_line(FcImport *import, const FcExcelParser *parser,
 					   FcWindowStatus status)
 {
 	const char *start = import->window.start;
@@ -177,14 +147,14 @@ refuse_unfinished_line(FcImport *import, const ExcelParser *parser,
 
 	value->data = fc_splitter_unfinished(parser->splitter, &cell);
 	value->len = import->window.end - value->data;
-	import->at.column = column_name(parser, cell);
+	import->at.column = fc_excel_column_name(parser, cell);
 	if (status == FC_WINDOW_INVALID)
 	{
 		/* The splitter waits for the byte after a CR. */
 		if (value->len > 0 && value->data[value->len - 1] == '\r' &&
 			!parser->splitter->scan.carry.quoted)
 		{
-			import->at.column = column_name(parser, 0);
+			import->at.column = fc_excel_column_name(parser, 0);
 			value->len = 0;
 		}
 		fc_excel_refuse_encoding(import);
@@ -192,6 +162,8 @@ refuse_unfinished_line(FcImport *import, const ExcelParser *parser,
 
 	import->at.line +=
 		1 + fc_count_newlines((FcText){start, value->data - start});
+	value->len =
+		strcspn(pnstrdup(value->data, Min(value->len, FC_SHOWN_BYTES)), "\r\n");
 	if (cell >= FC_SCAN_MAX_FIELDS)
 		ereport(ERROR,
 				(errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
@@ -212,7 +184,7 @@ refuse_unfinished_line(FcImport *import, const ExcelParser *parser,
 /* Gets a whole line from the splitter; returns false at the end of the input.
  */
 static bool
-split_line(FcImport *import, const ExcelParser *parser)
+split_line(FcImport *import, const FcExcelParser *parser)
 {
 	FcSplitter *splitter = parser->splitter;
 	FcWindow *window = &import->window;
@@ -237,7 +209,7 @@ split_line(FcImport *import, const ExcelParser *parser)
 
 /* Where a row's first value is text, nothing else tells totals from data. */
 static bool
-looks_like_totals(const ExcelParser *parser, FcText row)
+looks_like_totals(const FcExcelParser *parser, FcText row)
 {
 	static const char *const words[] = {"total", "totals", "grand total",
 										"sum"};
@@ -262,7 +234,7 @@ looks_like_totals(const ExcelParser *parser, FcText row)
 static bool
 find_row(FcImport *import)
 {
-	ExcelParser *parser = import->parser_state;
+	FcExcelParser *parser = import->parser_state;
 	FcSplitter *splitter = parser->splitter;
 	bool after_totals = import->at.text.data != NULL && !import->skipped &&
 						looks_like_totals(parser, import->at.text);
@@ -300,179 +272,23 @@ find_row(FcImport *import)
 	return false;
 }
 
-static void
-refuse_cell(FcImport *import, const Cell *cell, const FcCellProblem *problem)
+/* In a table of only text, nothing else would notice a second header. */
+static inline bool
+is_header(const FcImport *import, const FcExcelParser *parser)
 {
-	FcText value = fc_cell_trim(import->at.value);
-	bool is_date = cell->kind == FC_CELL_DATE;
+	FcRawField row = {import->at.text.data, import->at.text.len, false};
 
-	/* A missing option is the statement's fault, not this row's. */
-	if (import->soft_errors != NULL && !problem->ambiguous)
-	{
-		fc_core_skip_row(import);
-		return;
-	}
-	ereport(
-		ERROR,
-		(errcode(is_date ? ERRCODE_INVALID_DATETIME_FORMAT
-						 : ERRCODE_INVALID_TEXT_REPRESENTATION),
-		 errmsg("%s %s \"%.*s\"", problem->ambiguous ? "ambiguous" : "invalid",
-				is_date ? "date" : "number",
-				pg_mbcliplen(value.data, (int) value.len, FC_SHOWN_BYTES),
-				value.data),
-		 errdetail("%s", problem->detail), errhint("%s", problem->hint)));
-}
-
-/* Are all cells of the current row quoted, or else empty? */
-static bool
-is_all_quoted(const FcImport *import, ExcelParser *parser)
-{
-	FcLine line;
-
-	if (parser->examined_line == import->at.line)
-		return parser->row_all_quoted;
-
-	parser->examined_line = import->at.line;
-	parser->row_all_quoted = true;
-	fc_splitter_peek(parser->splitter, &line);
-	while (line.nfields > 0 && parser->row_all_quoted)
-	{
-		FcRawField raw = fc_line_shift(&line);
-
-		parser->row_all_quoted =
-			raw.len == 0 || is_quoted(parser->splitter, raw);
-	}
-	return parser->row_all_quoted;
-}
-
-/* A cell's value without what surrounds it, or none for NULL. */
-static FcText
-clean_cell(FcImport *import, ExcelParser *parser, const Cell *cell,
-		   FcRawField raw)
-{
-	const FcSplitter *splitter = parser->splitter;
-	FcText value = fc_import_value(import, splitter, raw, NULL);
-
-	if (cell->kind != FC_CELL_VERBATIM)
-		value = fc_cell_trim(value);
-	import->at.value = value;
-
-	if (fc_marker_matches(&parser->null_marker, raw))
-		return (FcText){0};
-	if (cell->kind != FC_CELL_VERBATIM && value.len == 0)
-		return (FcText){0};
-
-	/*
-	 * Quotes tell a value from the NULL string, unless the program that wrote
-	 * the file quotes everything.
-	 */
-	if (fc_marker_matches(&parser->null_marker,
-						  (FcRawField){value.data, value.len, false}) &&
-		(!is_quoted(splitter, raw) ||
-		 (parser->layout.all_quoted && is_all_quoted(import, parser))))
-		return (FcText){0};
-
-	return import->request->options.escape_formulas ? fc_cell_unguard(value)
-													: value;
-}
-
-static pg_noinline void
-read_cell(FcImport *import, const Cell *cell, FcRawField raw, Datum *values,
-		  bool *nulls)
-{
-	ExcelParser *parser = import->parser_state;
-	FcColumn *column = cell->column;
-	const FcCellProblem *problem = NULL;
-	FcText value;
-
-	if (column == NULL || column->ignored)
-		return;
-	if (parser->layout.padded && cell > parser->cells && !raw.escaped &&
-		raw.len > 0 && *raw.text == ' ')
-		raw = (FcRawField){raw.text + 1, raw.len - 1, false};
-
-	import->at.column = column->name;
-	value = fc_column_force(column, clean_cell(import, parser, cell, raw),
-							parser->null_marker.text);
-	if (parser->default_marker.text.data != NULL &&
-		fc_marker_matches(&parser->default_marker, raw))
-	{
-		fc_column_check_default(column);
-		values[column->index] = ExecEvalExpr(
-			column->default_value, import->econtext, &nulls[column->index]);
-		import->at.column = NULL;
-		return;
-	}
-
-	if (value.len > 0 && value.data != NULL && cell->kind != FC_CELL_VERBATIM)
-	{
-		size_t room = value.len + FC_CELL_GROWTH;
-		char *dst = fc_arena_reserve(&import->arena, room);
-
-		fc_arena_commit(&import->arena, room);
-		problem =
-			fc_cell_respell(&value, dst, cell->kind, &import->request->options);
-		import->at.hint =
-			"If this stands for a missing value, name it with the NULL option. Remove any rows of totals, units or notes from the file.";
-	}
-
-	if (problem == NULL)
-		fc_column_input(import, column, value, values, nulls);
-	else
-	{
-		import->at.hint = NULL;
-		refuse_cell(import, cell, problem);
-	}
-	import->at.hint = NULL;
-	import->at.column = NULL;
-}
-
-/* Cells that have no column must be blank, and the others must be there. */
-static pg_noinline void
-check_cells(FcImport *import, const ExcelParser *parser)
-{
-	const FcExcelLayout *layout = &parser->layout;
-	FcLine line;
-	int ncells;
-
-	fc_splitter_peek(parser->splitter, &line);
-	ncells = (int) line.nfields;
-	for (int i = 0; i < ncells; i++)
-	{
-		FcRawField raw = fc_line_shift(&line);
-
-		if (column_name(parser, i) == NULL &&
-			(layout->undelimited ||
-			 !is_blank_cell(import, parser->splitter, raw)))
-			ereport(
-				ERROR,
-				(errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
-				 errmsg("extra data in cell %d, which belongs to no column",
-						i + 1),
-				 errhint(
-					 "A value that contains the separator, \"%c\", must be quoted. If that is not the file's separator, use DELIMITER%s.",
-					 parser->splitter->dialect.delimiter,
-					 layout->undelimited ? ", or DECIMAL ',' for decimal commas"
-										 : "")));
-	}
-
-	for (int i = ncells; i < parser->nneeded; i++)
-		if (column_name(parser, i) != NULL)
-			ereport(
-				ERROR,
-				(errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
-				 errmsg("missing data for column \"%s\"",
-						column_name(parser, i)),
-				 errdetail("The row ends after cell %d of %d.", ncells,
-						   parser->nneeded),
-				 errhint(
-					 "Empty cells need their separators too. Remove any rows of totals or notes from the file.")));
+	return parser->header.text.data != NULL &&
+		   (fc_marker_matches(&parser->header, row) ||
+			(row.len == parser->header.text.len + strlen(FC_UTF8_MARK) &&
+			 *row.text == FC_UTF8_MARK[0]));
 }
 
 /* Reads a cell as plain CSV would, unless it may need more than that. */
 static pg_attribute_always_inline bool
-read_directly(FcImport *import, const ExcelParser *parser, FcColumn *column,
-			  FcRawField raw, Datum *values, bool *nulls)
+read_directly(FcImport *import, const FcExcelParser *parser,
+			  FcImportColumn *column, FcRawField raw, Datum *values,
+			  bool *nulls)
 {
 	const FcSplitter *splitter = parser->splitter;
 	Datum *value = &values[column->index];
@@ -492,9 +308,9 @@ read_directly(FcImport *import, const ExcelParser *parser, FcColumn *column,
 static bool
 read_row(FcImport *import, Datum *values, bool *nulls)
 {
-	ExcelParser *parser = import->parser_state;
+	FcExcelParser *parser = import->parser_state;
 	FcSplitter *splitter = parser->splitter;
-	const Cell *cell = parser->cells;
+	FcExcelCell *cell = parser->cells;
 	FcLine line;
 
 	/* People look for a row on the line where it starts. */
@@ -502,18 +318,20 @@ read_row(FcImport *import, Datum *values, bool *nulls)
 	import->at.line += 1 + parser->breaks;
 	import->at.text = (FcText){line.text + line.start, fc_line_length(&line)};
 	parser->breaks = line.breaks;
-	if (unlikely(line.nfields != import->ncolumns ||
-				 parser->nneeded != import->ncolumns))
-		check_cells(import, parser);
+	if (unlikely(line.nfields != parser->usual_ncells ||
+				 is_header(import, parser)))
+		fc_excel_check_row(import, parser);
 
 	for (; cell < parser->cells + parser->nneeded; cell++)
 	{
 		FcRawField raw = fc_line_shift(&line);
 
+		if (unlikely(cell->doubts_point))
+			fc_excel_check_point(import, cell, raw);
 		if (likely(cell->direct) &&
 			read_directly(import, parser, cell->column, raw, values, nulls))
 			continue;
-		read_cell(import, cell, raw, values, nulls);
+		fc_excel_read_cell(import, cell, raw, values, nulls);
 		if (import->skipped)
 			break;
 	}

@@ -9,7 +9,6 @@
 
 #include "compat_import.h"
 #include "exec/import_excel.h"
-#include "format/excel_cell.h"
 
 static FcText
 window_text(const FcWindow *window)
@@ -50,13 +49,12 @@ starts_with(const FcWindow *window, const char *bytes)
 static void
 settle_encoding(FcImport *import)
 {
-	static const char utf8_mark[] = "\xEF\xBB\xBF";
 	FcWindow *window = &import->window;
 	int named = import->request->options.core.file_encoding;
 	int encoding = import->encoding;
 
 	import->at.line = 1;
-	while (fc_window_length(window) < strlen(utf8_mark))
+	while (fc_window_length(window) < strlen(FC_UTF8_MARK))
 		if (fc_import_extend(import) != FC_WINDOW_MORE)
 			break;
 
@@ -66,7 +64,12 @@ settle_encoding(FcImport *import)
 				 errmsg("the file starts with the byte order mark of UTF-16"),
 				 errdetail("ENCODING does not support UTF-16."),
 				 errhint("Save the file as CSV in UTF-8.")));
-	if (starts_with(window, utf8_mark))
+	if (starts_with(window, "PK\3") || starts_with(window, "\xD0\xCF\x11"))
+		ereport(ERROR,
+				(errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+				 errmsg("the file is a workbook or an archive, not text"),
+				 errhint("Save the sheet as CSV in UTF-8.")));
+	if (starts_with(window, FC_UTF8_MARK))
 	{
 		if (named >= 0 && named != PG_UTF8)
 			ereport(
@@ -76,7 +79,7 @@ settle_encoding(FcImport *import)
 					 "the file starts with the byte order mark of UTF-8, but ENCODING is %s",
 					 pg_encoding_to_char(named)),
 				 errhint("Leave out the ENCODING option.")));
-		window->start += strlen(utf8_mark);
+		window->start += strlen(FC_UTF8_MARK);
 		encoding = PG_UTF8;
 	}
 	fc_window_set_encoding(window, encoding);
@@ -154,6 +157,8 @@ adopt_header(FcImport *import, const FcHeader *header, List *names,
 
 	layout->ncells = header->ncells;
 	layout->named = palloc(header->ncells * sizeof(bool));
+	layout->header = pnstrdup(header->text.data, header->text.len);
+	layout->lacks_columns = header->nmatches < list_length(names);
 	layout->padded = header->padded;
 	layout->all_quoted = header->all_quoted;
 	for (int i = 0; i < header->ncells; i++)
@@ -245,7 +250,7 @@ fc_excel_read_layout(FcImport *import, FcSplitter *splitter,
 
 	/* Where commas mark decimals, a lone column of numbers is not quoted. */
 	layout->undelimited = layout->ncells == 1 && !delimiter[0];
-	if (layout->undelimited && options->decimal == ',' &&
+	if (layout->undelimited && types != NIL && options->decimal == ',' &&
 		splitter->dialect.quote != ';' &&
 		fc_cell_kind(list_nth_oid(types, only_column)) != FC_CELL_VERBATIM)
 		splitter->dialect.delimiter = ';';

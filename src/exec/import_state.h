@@ -6,7 +6,7 @@
  *	import_core.c		the ties to core's COPY FROM, and all that they assume
  *	import_column.c		from a field to a Datum
  *	import_tuple.c		from Datums to a heap tuple
- *	import_text.c, import_binary.c, import_excel.c
+ *	import_text.c, import_binary.c, import_excel*.c
  *						from bytes to fields
  */
 #ifndef FC_IMPORT_STATE_H
@@ -31,11 +31,11 @@ typedef struct FcPosition
 	FcText text; /* of the line, once it is whole */
 	const char *column;
 	FcText value;	  /* of that column; stale without one */
-	const char *hint; /* for errors about the data */
+	const char *hint; /* for errors about unreadable input */
 } FcPosition;
 
 /* A column that the input fills. */
-typedef struct FcColumn
+typedef struct FcImportColumn
 {
 	FcReader reader;
 	int index; /* in the table's rows */
@@ -48,7 +48,7 @@ typedef struct FcColumn
 	bool force_not_null;
 	bool ignored;
 	bool plain; /* takes fc_read()'s values, and NULLs, without further ado */
-} FcColumn;
+} FcImportColumn;
 
 /* Finding a row is apart from reading it: see import_core.c. */
 typedef struct FcParser
@@ -81,7 +81,7 @@ struct FcImport
 	int64 earlier_bytes; /* of the inputs that are closed */
 
 	List *column_names; /* FORMAT excel takes them from the header */
-	FcColumn *columns;
+	FcImportColumn *columns;
 	int ncolumns;
 
 	ExprContext *econtext;
@@ -141,7 +141,7 @@ typedef struct FcCoreLine
 {
 	char **fields; /* NULL for a NULL */
 	int nfields;
-	const bool *defaults; /* by FcColumn.index; NULL before version 16 */
+	const bool *defaults; /* by FcImportColumn.index; NULL before version 16 */
 	bool had_marker;	  /* did \. follow the data? */
 } FcCoreLine;
 
@@ -159,15 +159,15 @@ extern void fc_core_skip_row(FcImport *import);
 /* import_column.c */
 
 /* fc_read() for a field that is "escaped".  Never fails, but may decline. */
-extern bool fc_column_read_escaped(FcImport *import, FcColumn *column,
+extern bool fc_column_read_escaped(FcImport *import, FcImportColumn *column,
 								   const FcSplitter *splitter, const char *text,
 								   size_t len, Datum *value);
 
 /* Fails if a field asks for a default that the column does not have. */
-extern void fc_column_check_default(const FcColumn *column);
+extern void fc_column_check_default(const FcImportColumn *column);
 
 /* Applies FORCE_NULL and FORCE_NOT_NULL. */
-extern FcText fc_column_force(const FcColumn *column, FcText field,
+extern FcText fc_column_force(const FcImportColumn *column, FcText field,
 							  FcText null_marker);
 
 /*
@@ -175,8 +175,8 @@ extern FcText fc_column_force(const FcColumn *column, FcText field,
  * else by the server, which may fail or skip the row.  The caller sets the
  * position.
  */
-extern void fc_column_input(FcImport *import, FcColumn *column, FcText field,
-							Datum *values, bool *nulls);
+extern void fc_column_input(FcImport *import, FcImportColumn *column,
+							FcText field, Datum *values, bool *nulls);
 
 /* Copies a string to the current row's memory, where slack follows it. */
 extern FcText fc_import_copy(FcImport *import, const char *string);

@@ -25,9 +25,9 @@ typedef struct TextParser
 	FcSplitter *splitter;
 	bool can_split;
 	FcMarker null_marker;
-	FcMarker default_marker; /* has no text without the DEFAULT option */
-	FcColumn *plain_end;	 /* of the leading columns that are plain */
-	Field *fields;			 /* one for each column */
+	FcMarker default_marker;   /* has no text without the DEFAULT option */
+	FcImportColumn *plain_end; /* of the leading columns that are plain */
+	Field *fields;			   /* one for each column */
 
 	bool has_core_line; /* the row that was found is this one */
 	FcCoreLine core_line;
@@ -76,11 +76,15 @@ begin_input(FcImport *import)
 	fc_window_set_encoding(&import->window, import->encoding);
 }
 
-/* Before version 18, \. ends CSV too.  The splitter does not look for that. */
+/* The splitter does not look for this.  It needs a whole line, or three bytes.
+ */
 static inline bool
-may_be_csv_marker(const FcSplitter *splitter)
+at_csv_marker(const FcSplitter *splitter)
 {
-	return memcmp(fc_splitter_position(splitter), "\\.", 2) == 0;
+	const char *text = fc_splitter_position(splitter);
+
+	return FC_CSV_HAS_END_MARKER && unlikely(memcmp(text, "\\.", 2) == 0) &&
+		   is_newline(text[2]);
 }
 
 /* Gets a whole line from the splitter, unless it is one for core. */
@@ -100,7 +104,7 @@ split_line(FcImport *import, FcSplitter *splitter)
 			return fc_splitter_has_line(splitter);
 
 		/* Do not read on past what may be an end marker. */
-		if (fc_window_length(window) >= 2 && may_be_csv_marker(splitter))
+		if (fc_window_length(window) >= 3 && at_csv_marker(splitter))
 			return false;
 
 		import->at.line = line + 1 + splitter->scan.breaks;
@@ -159,7 +163,7 @@ find_row(FcImport *import)
 	if (!parser->can_split ||
 		(import->at.line == 0 && import->request->options.core.header_line) ||
 		!(fc_splitter_has_line(splitter) || split_line(import, splitter)) ||
-		may_be_csv_marker(splitter))
+		at_csv_marker(splitter))
 		return read_by_core(import, parser);
 
 	if (splitter->dialect.newline == FC_NEWLINE_ANY)
@@ -203,7 +207,7 @@ convert_fields(FcImport *import, int first, int nfields, Datum *values,
 
 	for (int i = first; i < import->ncolumns; i++)
 	{
-		FcColumn *column = &import->columns[i];
+		FcImportColumn *column = &import->columns[i];
 
 		if (i >= nfields)
 			ereport(ERROR,
@@ -277,7 +281,7 @@ read_row(FcImport *import, Datum *values, bool *nulls, bool is_csv)
 {
 	TextParser *parser = import->parser_state;
 	FcSplitter *splitter = parser->splitter;
-	FcColumn *column = import->columns;
+	FcImportColumn *column = import->columns;
 	FcLine line;
 
 	if (unlikely(parser->has_core_line))
@@ -318,7 +322,7 @@ read_row(FcImport *import, Datum *values, bool *nulls, bool is_csv)
 
 	fc_splitter_skip(splitter);
 	return fc_splitter_has_line(splitter) &&
-		   !(is_csv && may_be_csv_marker(splitter));
+		   !(is_csv && at_csv_marker(splitter));
 }
 
 static bool

@@ -32,6 +32,8 @@ fc_cell_kind(Oid type)
 		case TIMESTAMPOID:
 		case TIMESTAMPTZOID:
 			return FC_CELL_DATE;
+		case INTERVALOID:
+			return FC_CELL_INTERVAL;
 		case UUIDOID:
 		case JSONBOID:
 			return FC_CELL_TRIMMED;
@@ -66,7 +68,7 @@ fc_cell_space(const char *text, const char *end)
 {
 	if (text == end)
 		return 0;
-	if (*text == ' ' || *text == '\t')
+	if (*text == ' ' || (*text >= '\t' && *text <= '\r'))
 		return 1;
 
 	/* No-break space, and its narrow form. */
@@ -118,8 +120,11 @@ fc_cell_respell(FcText *cell, char *dst, FcCellKind kind,
 	{
 		case FC_CELL_INTEGER:
 		case FC_CELL_NUMBER:
-		case FC_CELL_MONEY:
 			return fc_cell_respell_number(cell, dst, kind, options->decimal);
+		case FC_CELL_MONEY:
+			return fc_cell_respell_money(cell, dst, options->decimal);
+		case FC_CELL_INTERVAL:
+			return fc_cell_check_interval(*cell);
 		case FC_CELL_DATE:
 			return fc_cell_respell_date(cell, dst, options->date_order);
 		default:

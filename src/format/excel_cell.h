@@ -15,8 +15,12 @@ typedef enum FcCellKind
 	FC_CELL_INTEGER,
 	FC_CELL_NUMBER,
 	FC_CELL_MONEY,
+	FC_CELL_INTERVAL,
 	FC_CELL_DATE, /* with or without a time */
 } FcCellKind;
+
+#define FC_CELL_STRAY_HINT                                                     \
+	"If this stands for a missing value, name it with the NULL option. Remove any rows of totals, units or notes from the file."
 
 /* Why a cell cannot be read. */
 typedef struct FcCellProblem
@@ -28,11 +32,14 @@ typedef struct FcCellProblem
 
 extern FcCellKind fc_cell_kind(Oid type);
 
-/* Removes spaces, tabs and no-break spaces from both ends. */
+/* Removes white space and no-break spaces from both ends. */
 extern FcText fc_cell_trim(FcText cell);
 
 /* Removes the apostrophe that keeps a spreadsheet from seeing a formula. */
 extern FcText fc_cell_unguard(FcText cell);
+
+/* Is it a number such as 1.250, whose point could as well group thousands? */
+extern bool fc_cell_may_group(FcText cell);
 
 /* How much longer than the cell its respelling may be. */
 #define FC_CELL_GROWTH 8

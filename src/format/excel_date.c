@@ -29,8 +29,12 @@ static const FcCellProblem serial_number = {
 	"Save the column with dates such as 2025-04-23."};
 
 static const FcCellProblem unknown_layout = {
-	false, "It is not in a known layout.",
-	"Save the column with dates such as 2025-04-23."};
+	false, "It is not in a known layout, such as 2025-04-23.",
+	FC_CELL_STRAY_HINT};
+
+static const FcCellProblem comma_in_interval = {
+	false, "It has a comma between digits.",
+	"Write intervals with decimal points, as in 1.5 hours."};
 
 typedef struct Number
 {
@@ -79,21 +83,6 @@ read_numbers(const char *text, const char *end, Number numbers[3])
 	}
 }
 
-static size_t
-longest_number(const char *text, const char *end)
-{
-	size_t longest = 0;
-
-	while (text < end)
-	{
-		size_t digits = fc_cell_digits(text, end);
-
-		longest = Max(longest, digits);
-		text += Max(digits, 1);
-	}
-	return longest;
-}
-
 static bool
 names_month(const char *text, const char *end)
 {
@@ -104,22 +93,90 @@ names_month(const char *text, const char *end)
 	return false;
 }
 
+/* Four digits in a time are a fraction or a zone, unless they stand alone. */
+static bool
+has_whole_year(const char *start, const char *end)
+{
+	bool in_time = false;
+
+	for (const char *text = start; text < end;)
+	{
+		size_t digits = fc_cell_digits(text, end);
+
+		if (digits == 4 && (!in_time || text[-1] == ' '))
+			return true;
+		in_time |= *text == ':';
+		text += Max(digits, 1);
+	}
+	return false;
+}
+
+static bool
+is_infinity(const char *text, const char *end)
+{
+	text += *text == '-' || *text == '+';
+	return (size_t) (end - text) == strlen(LATE) &&
+		   pg_strncasecmp(text, LATE, strlen(LATE)) == 0;
+}
+
 /* For a cell that does not start with three numbers. */
 static const FcCellProblem *
 check_other_layout(const char *text, const char *end)
 {
 	size_t digits = fc_cell_digits(text, end);
 	const char *rest = text + digits;
-	size_t longest = longest_number(text, end);
 
-	/* Words such as "infinity", and 20250423. */
-	if (longest == 0 || digits == 8)
+	if (digits == 8 || is_infinity(text, end))
 		return NULL;
-	if (names_month(text, end))
-		return longest >= 4 ? NULL : &short_year;
+	if (digits < 5 && names_month(text, end))
+		return has_whole_year(text, end) ? NULL : &short_year;
 	if (rest < end && (*rest == '.' || *rest == ','))
 		rest += 1 + fc_cell_digits(rest + 1, end);
 	return digits == 5 && rest == end ? &serial_number : &unknown_layout;
+}
+
+/* Copies text, with a plain space for each of another kind. */
+static char *
+put_spaced(char *dst, const char *text, const char *end)
+{
+	while (text < end)
+	{
+		size_t space = fc_cell_space(text, end);
+
+		*dst++ = space > 0 ? ' ' : *text;
+		text += Max(space, 1);
+	}
+	return dst;
+}
+
+/* Puts numbers that end in the year into the order year, month, day. */
+static const FcCellProblem *
+sort_numbers(Number numbers[3], FcDateOrder order)
+{
+	Number first = numbers[0];
+	Number second = numbers[1];
+
+	if (first.digits > 2 || numbers[2].digits > 4 || small_value(first) == 0 ||
+		small_value(second) == 0)
+		return &unknown_layout;
+	if (numbers[2].digits < 4)
+		return &short_year;
+
+	/* Wherever dates have full stops, the day comes first. */
+	if (order == FC_DATE_ORDER_UNSET)
+	{
+		if (first.text[first.digits] == '.' || small_value(first) > 12 ||
+			small_value(first) == small_value(second))
+			order = FC_DATE_ORDER_DMY;
+		else if (small_value(second) > 12)
+			order = FC_DATE_ORDER_MDY;
+		else
+			return &unknown_order;
+	}
+	numbers[0] = numbers[2];
+	numbers[1] = order == FC_DATE_ORDER_DMY ? second : first;
+	numbers[2] = order == FC_DATE_ORDER_DMY ? first : second;
+	return small_value(numbers[1]) > 12 ? &wrong_order : NULL;
 }
 
 const FcCellProblem *
@@ -128,39 +185,45 @@ fc_cell_respell_date(FcText *cell, char *dst, FcDateOrder order)
 	const char *end = cell->data + cell->len;
 	Number numbers[3];
 	const char *rest = read_numbers(cell->data, end, numbers);
-	int first;
-	int second;
-	char *out;
+	const FcCellProblem *problem;
+	char *out = dst;
 
 	if (rest == NULL)
-		return check_other_layout(cell->data, end);
-	if (numbers[0].digits >= 4)
-		return NULL;
-	if (numbers[0].digits > 2 || numbers[1].digits > 2)
-		return &unknown_layout;
-	if (numbers[2].digits < 4)
-		return &short_year;
-
-	/* Wherever dates have full stops, the day comes first. */
-	first = small_value(numbers[0]);
-	second = small_value(numbers[1]);
-	if (order == FC_DATE_ORDER_UNSET)
 	{
-		if (cell->data[numbers[0].digits] == '.' || first > 12 ||
-			first == second)
-			order = FC_DATE_ORDER_DMY;
-		else if (second > 12)
-			order = FC_DATE_ORDER_MDY;
-		else
-			return &unknown_order;
+		problem = check_other_layout(cell->data, end);
+		rest = cell->data;
 	}
-	if ((order == FC_DATE_ORDER_DMY ? second : first) > 12)
-		return &wrong_order;
+	else if (numbers[1].digits > 2)
+		problem = &unknown_layout;
+	else
+	{
+		/* Some languages put a full stop after the last number too. */
+		rest += rest < end && *rest == '.' &&
+				numbers[0].text[numbers[0].digits] == '.' &&
+				fc_cell_digits(rest + 1, end) == 0;
+		if (numbers[0].digits < 4)
+			problem = sort_numbers(numbers, order);
+		else
+			problem = numbers[2].digits > 2 ? &unknown_layout : NULL;
+		if (problem != NULL)
+			return problem;
+		out = fc_cell_put(out, numbers[0].text, numbers[0].digits);
+		out = put_two_digits(out, small_value(numbers[1]));
+		out = put_two_digits(out, small_value(numbers[2]));
+	}
+	*cell = (FcText){dst, put_spaced(out, rest, end) - dst};
+	return problem;
+}
 
-	out = fc_cell_put(dst, numbers[2].text, numbers[2].digits);
-	out = put_two_digits(out, order == FC_DATE_ORDER_DMY ? second : first);
-	out = put_two_digits(out, order == FC_DATE_ORDER_DMY ? first : second);
-	out = fc_cell_put(out, rest, end - rest);
-	*cell = (FcText){dst, out - dst};
+/* The server would read "1,5 hours" as a day and five hours. */
+const FcCellProblem *
+fc_cell_check_interval(FcText cell)
+{
+	const char *end = cell.data + cell.len;
+
+	for (const char *text = cell.data + 1; text < end; text++)
+		if (*text == ',' && fc_cell_digits(text - 1, end) > 0 &&
+			fc_cell_digits(text + 1, end) > 0)
+			return &comma_in_interval;
 	return NULL;
 }

@@ -164,6 +164,7 @@ try_line(FcHeader *header, FcSplitter *splitter, FcText text,
 			continue;
 
 		header->nmatches += header->columns[i] != FC_HEADER_UNKNOWN;
+		header->nunknown += header->columns[i] == FC_HEADER_UNKNOWN;
 		if (i > 0 && (*raw.text != ' ' || (exactly && !quoted)))
 			header->padded = false;
 		header->all_quoted &= quoted;
@@ -233,9 +234,9 @@ fc_header_find(FcHeader *header, FcSplitter *splitter, FcText text,
 	FcHeader best = {0};
 	FcText rest = text;
 	int titles = 0;
+	bool settled = false;
 
-	for (int line = 1;
-		 line <= FC_HEADER_LINES && rest.len > 0 && best.nmatches < names.count;
+	for (int line = 1; line <= FC_HEADER_LINES && rest.len > 0 && !settled;
 		 line++)
 	{
 		size_t len = line_length(rest);
@@ -254,6 +255,10 @@ fc_header_find(FcHeader *header, FcSplitter *splitter, FcText text,
 			}
 			MemoryContextReset(scratch);
 		}
+
+		/* Two names and nothing else are no title, whatever may follow. */
+		settled = best.nmatches == names.count ||
+				  (best.nmatches >= 2 && best.nunknown == 0);
 		titles += !is_blank(rest.data, len);
 		rest = (FcText){rest.data + len, rest.len - len};
 	}

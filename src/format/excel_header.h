@@ -30,6 +30,7 @@ typedef struct FcHeader
 	char **cells;
 	int *columns; /* for each cell, a position in the names or FC_HEADER_* */
 	int nmatches;
+	int nunknown;
 
 	bool padded;	 /* a space follows each separator */
 	bool all_quoted; /* although some name has no need to be */

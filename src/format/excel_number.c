@@ -5,6 +5,8 @@
  */
 #include "postgres.h"
 
+#include "fmgr.h"
+#include "utils/fmgrprotos.h"
 #include "utils/pg_locale.h"
 
 #include "format/excel_spelling.h"
@@ -28,6 +30,21 @@ static const FcCellProblem not_point = {
 static const FcCellProblem not_comma = {
 	false, "It does not fit DECIMAL ',', under which points group thousands.",
 	"Use DECIMAL '.' if the file has decimal points."};
+
+static const FcCellProblem not_a_number = {
+	false, "It holds something other than digits, marks and a sign.",
+	FC_CELL_STRAY_HINT};
+
+/* In 12,- and 12.-- the dashes stand for no cents, and are no sign. */
+static const char *
+without_dashes(const char *start, const char *end)
+{
+	const char *dashes = end;
+
+	while (dashes > start && dashes[-1] == '-')
+		dashes--;
+	return dashes > start && strchr(".,", dashes[-1]) != NULL ? dashes : end;
+}
 
 /* Narrows a cell to what its sign encloses.  Returns whether that is a minus.
  */
@@ -127,11 +144,25 @@ is_zeros(const char *text, const char *end)
 	return text == end;
 }
 
+bool
+fc_cell_may_group(FcText cell)
+{
+	const char *start = cell.data;
+	const char *end = start + cell.len;
+	size_t digits;
+
+	remove_sign(&start, &end);
+	digits = fc_cell_digits(start, end);
+	return digits >= 1 && digits <= 3 && *start != '0' &&
+		   (size_t) (end - start) == digits + 4 && start[digits] == '.' &&
+		   fc_cell_digits(end - 3, end) == 3;
+}
+
 const FcCellProblem *
 fc_cell_respell_number(FcText *cell, char *dst, FcCellKind kind, char decimal)
 {
 	const char *start = cell->data;
-	const char *end = start + cell->len;
+	const char *end = without_dashes(start, start + cell->len);
 	bool negative = remove_sign(&start, &end);
 	const char *exponent = skip_digits_and_marks(start, end);
 	const char *point =
@@ -141,15 +172,18 @@ fc_cell_respell_number(FcText *cell, char *dst, FcCellKind kind, char decimal)
 	int groups;
 	char *out;
 
+	/* The server may judge NaN and the like, but nothing with a mark. */
 	if (start == exponent || (exponent < end && !is_exponent(exponent, end)))
-		return NULL;
+		return kind == FC_CELL_MONEY || memchr(start, '.', end - start)
+				   ? &not_a_number
+				   : NULL;
 
 	*dst = '-';
 	out = copy_groups(dst + negative, start, point ? point : exponent, &groups);
 	if (out == NULL || fraction + fc_cell_digits(fraction, end) != exponent)
 	{
 		if (!has_comma && memchr(start, '.', exponent - start) == NULL)
-			return NULL;
+			return &not_a_number;
 		return decimal == ','	? &not_comma
 			   : decimal == '.' ? &not_point
 								: &unexpected_comma;
@@ -158,9 +192,7 @@ fc_cell_respell_number(FcText *cell, char *dst, FcCellKind kind, char decimal)
 	/* A second mark shows which is which, and one alone does not. */
 	if (decimal == 0 && has_comma && point == NULL && groups == 2)
 		return &unknown_comma;
-	if (decimal == 0 && kind == FC_CELL_INTEGER && point != NULL &&
-		point - start <= 3 && *start > '0' && exponent == end &&
-		end - fraction == 3)
+	if (decimal == 0 && kind == FC_CELL_INTEGER && fc_cell_may_group(*cell))
 		return &unknown_point;
 
 	/* A column with gaps often comes out of a program as 12.0. */
@@ -172,4 +204,48 @@ fc_cell_respell_number(FcText *cell, char *dst, FcCellKind kind, char decimal)
 	out = fc_cell_put(out, exponent, end - exponent);
 	*cell = (FcText){dst, out - dst};
 	return NULL;
+}
+
+/* Is this just how the server writes that amount, as in an export? */
+static bool
+is_exported_money(const char *text)
+{
+	Datum amount = DirectFunctionCall1(cash_in, CStringGetDatum(text));
+
+	return strcmp(text,
+				  DatumGetCString(DirectFunctionCall1(cash_out, amount))) == 0;
+}
+
+/* The server would skip any comma, so the amount must be read as a number. */
+const FcCellProblem *
+fc_cell_respell_money(FcText *cell, char *dst, char decimal)
+{
+	const char *symbol = PGLC_localeconv()->currency_symbol;
+	char *text = pnstrdup(cell->data, cell->len);
+	char *found;
+	FcText before;
+	FcText after;
+	FcText amount;
+	const FcCellProblem *problem;
+
+	if (*symbol == '\0')
+		symbol = "$";
+	if ((found = strstr(text, symbol)) == NULL)
+		return fc_cell_respell_number(cell, dst, FC_CELL_MONEY, decimal);
+
+	before = fc_cell_trim((FcText){text, found - text});
+	found += strlen(symbol);
+	after = fc_cell_trim((FcText){found, strlen(found)});
+	if ((strcspn(text, "0123456789") < before.len) ==
+		(strpbrk(found, "0123456789") != NULL))
+		return &not_a_number;
+
+	amount.data = psprintf("%.*s%.*s", (int) before.len, before.data,
+						   (int) after.len, after.data);
+	amount.len = before.len + after.len;
+	problem = fc_cell_respell_number(&amount, dst, FC_CELL_MONEY, decimal);
+	if (problem != &not_a_number && is_exported_money(text))
+		return NULL;
+	*cell = amount;
+	return problem;
 }

@@ -30,6 +30,9 @@ fc_cell_put(char *dst, const char *text, size_t len)
 }
 
 /* See fc_cell_respell(). */
+extern const FcCellProblem *fc_cell_respell_money(FcText *cell, char *dst,
+												  char decimal);
+extern const FcCellProblem *fc_cell_check_interval(FcText cell);
 extern const FcCellProblem *
 fc_cell_respell_number(FcText *cell, char *dst, FcCellKind kind, char decimal);
 extern const FcCellProblem *fc_cell_respell_date(FcText *cell, char *dst,
