@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.compare import outcome, same, same_error
+from support.compare import outcome, refused, same, same_error
 from support.environment import VERSION
 
 SOURCES = ["t", "t (a)", "t (secret)", "(TABLE t)", "(SELECT a FROM t)",
@@ -117,4 +117,5 @@ def test_temporary_table_of_another_session(wire, connect_wire):
     name = wire.value("SELECT pg_my_temp_schema()::regnamespace") + ".mine"
     assert same(wire, "COPY mine TO STDOUT").data == b"1\n"
     for source in name, f"(TABLE {name})":
-        assert outcome(connect_wire(), f"COPY {source} TO STDOUT").data == b""
+        # Some releases of 17 forget this check, and find no rows instead.
+        refused(connect_wire(), f"COPY {source} TO STDOUT", "0A000", "other sessions")
