@@ -20,6 +20,9 @@
 #include "utils/acl.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
 #if PG_VERSION_NUM >= 170000
 #include "storage/read_stream.h"
 #endif
@@ -51,7 +54,9 @@ fc_compat_check_permissions(ParseState *pstate, ParseNamespaceItem *item,
 	RTEPermissionInfo *wanted = item->p_perminfo;
 #endif
 
-	wanted->requiredPerms = mode;
+	/* Analyzing a WHERE condition has marked the columns that it reads. */
+	wanted->requiredPerms =
+		mode | (bms_is_empty(wanted->selectedCols) ? 0 : ACL_SELECT);
 	if (mode == ACL_INSERT)
 		wanted->insertedCols = columns;
 	else

@@ -19,6 +19,7 @@
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
+#include "compat.h"
 #include "types/detoast.h"
 
 #define MAX_MATCH (18 + 255)
