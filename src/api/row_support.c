@@ -63,6 +63,11 @@ is_table_row(const Node *node, const Query *query)
 	const Var *var = (const Var *) node;
 	const RangeTblEntry *entry;
 
+	/* The planner may be simplifying a sublink's WHERE on its parent's behalf.
+	 */
+	if (query->hasSubLinks)
+		return false;
+
 	if (!IsA(node, Var) || var->varattno != 0 || var->varlevelsup != 0 ||
 		(int) var->varno > list_length(query->rtable))
 		return false;

@@ -178,7 +178,8 @@ take_chunk(Stream *stream)
 		return stream->returned;
 	}
 
-	/* Reading past the end would hide what is written later. */
+	/* Not even a header may leave before such a query has fired its triggers.
+	 */
 	if (!stream->finished)
 		return NULL;
 	caller = MemoryContextSwitchTo(stream->export->context);

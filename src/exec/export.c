@@ -112,7 +112,8 @@ runs_other_code(const FcExport *export)
 	foreach(cell, export->tables)
 		if (fc_table_evaluates(lfirst(cell)))
 			return true;
-	return export->tables == NIL || export->output.encoder->env.runs_user_code;
+	return export->tables == NIL ||
+		   export->output.encoder->hazards.runs_user_code;
 }
 
 static void

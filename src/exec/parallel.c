@@ -9,6 +9,7 @@
 
 #include "access/xact.h"
 #include "catalog/pg_proc.h"
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/clauses.h"
@@ -39,6 +40,7 @@ typedef struct Leader
 	FcParticipant participant;
 	const FcOutput *destination; /* only its consumer is used */
 	shm_mq_handle **queues;
+	FcUsage *usage;
 	BlockNumber segment_blocks;
 	uint64 nsegments;
 	uint64 turn; /* the segment to be passed on next */
@@ -69,8 +71,9 @@ should_be_parallel(const FcExport *export, uint64 blocks)
 		return false;
 
 	/* Workers do not take on client_encoding, which send functions use. */
-	if (!IsUnderPostmaster || encoder->env.parallel_unsafe ||
-		(encoder->format == FC_FORMAT_BINARY && encoder->env.client_converts))
+	if (!IsUnderPostmaster || encoder->hazards.parallel_unsafe ||
+		(encoder->format == FC_FORMAT_BINARY &&
+		 pg_get_client_encoding() != GetDatabaseEncoding()))
 		return false;
 
 	foreach(cell, export->tables)
@@ -305,6 +308,7 @@ launch(ParallelContext *parallel, ResourceOwner owner, const FcExport *export,
 	Size shared_size =
 		offsetof(FcShared, owners) + leader->nsegments * sizeof(uint16);
 	Size queue_size = fc_queue_size(leader->segment_blocks);
+	Size usage_size = parallel->nworkers * sizeof(FcUsage);
 	StringInfoData job;
 	FcShared *shared;
 	char *queue_space;
@@ -315,7 +319,8 @@ launch(ParallelContext *parallel, ResourceOwner owner, const FcExport *export,
 	shm_toc_estimate_chunk(&parallel->estimator, job.len);
 	shm_toc_estimate_chunk(&parallel->estimator,
 						   parallel->nworkers * queue_size);
-	shm_toc_estimate_keys(&parallel->estimator, 3);
+	shm_toc_estimate_chunk(&parallel->estimator, usage_size);
+	shm_toc_estimate_keys(&parallel->estimator, 4);
 	if (!create_segment(parallel, owner))
 		return NULL;
 
@@ -325,6 +330,9 @@ launch(ParallelContext *parallel, ResourceOwner owner, const FcExport *export,
 	shared->nsegments = leader->nsegments;
 	pg_atomic_init_u64(&shared->next_segment, 0);
 	memcpy(share(parallel, FC_KEY_JOB, job.len), job.data, job.len);
+
+	leader->usage =
+		memset(share(parallel, FC_KEY_USAGE, usage_size), 0, usage_size);
 
 	queue_space =
 		share(parallel, FC_KEY_QUEUES, parallel->nworkers * queue_size);
@@ -390,6 +398,9 @@ fc_parallel_scan(FcExport *export)
 		lead(leader);
 		fc_scan_close(leader->participant.scan);
 		WaitForParallelWorkersToFinish(parallel);
+		for (int i = 0; i < export->workers; i++)
+			InstrAccumParallelQuery(&leader->usage[i].buffers,
+									&leader->usage[i].wal);
 	}
 
 	DestroyParallelContext(parallel);

@@ -12,6 +12,7 @@
 #define FC_PARALLEL_JOB_H
 
 #include "access/parallel.h"
+#include "executor/instrument.h"
 #include "port/atomics.h"
 
 #include "exec/export.h"
@@ -19,6 +20,7 @@
 #define FC_KEY_SHARED 1
 #define FC_KEY_JOB 2
 #define FC_KEY_QUEUES 3
+#define FC_KEY_USAGE 4
 
 /* A longer message is sent in pieces, so that no queue holds a huge row whole.
  */
@@ -35,6 +37,13 @@ typedef struct FcShared
 	pg_atomic_uint64 next_segment;
 	volatile uint16 owners[FLEXIBLE_ARRAY_MEMBER]; /* of each segment */
 } FcShared;
+
+/* What a worker adds to the statement's counts, as for pg_stat_statements. */
+typedef struct FcUsage
+{
+	BufferUsage buffers;
+	WalUsage wal;
+} FcUsage;
 
 typedef enum FcMessageKind
 {

@@ -213,6 +213,7 @@ fc_parallel_main(dsm_segment *segment, shm_toc *toc)
 {
 	char *cursor = shm_toc_lookup(toc, FC_KEY_JOB, false);
 	FcShared *shared = shm_toc_lookup(toc, FC_KEY_SHARED, false);
+	FcUsage *usage = shm_toc_lookup(toc, FC_KEY_USAGE, false);
 	Worker worker = {.queue = attach_queue(segment, toc, shared)};
 	FcParticipant *self = &worker.participant;
 	JobHeader job;
@@ -238,7 +239,10 @@ fc_parallel_main(dsm_segment *segment, shm_toc *toc)
 										  job.encoding, true),
 						job.envelope_len);
 	self->post = post_to_queue;
+	InstrStartParallelQuery();
 	work(self);
+	InstrEndParallelQuery(&usage[ParallelWorkerNumber].buffers,
+						  &usage[ParallelWorkerNumber].wal);
 
 	/* The leader throws our error in its turn, and its abort stops us. */
 	while (self->error != NULL)

@@ -220,6 +220,7 @@ set_up_column(FcEncoder *encoder, FcColumn *column, const FcColumnSpec *spec)
 	FcValueClass class;
 
 	fc_writer_init(&column->writer, spec->type, syntax, &encoder->env, 0);
+	fc_note_hazards(&encoder->hazards, spec->type, syntax);
 	class = column->writer.class;
 
 	/* Core refuses a type that cannot be sent even if there are no rows. */

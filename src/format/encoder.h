@@ -51,6 +51,7 @@ typedef struct FcEncoder
 	FcColumn *columns;
 
 	FcWriterEnv env;
+	FcHazards hazards;
 	MemoryContext value_context; /* reset after each value that used it */
 
 	char delimiter;

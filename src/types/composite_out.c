@@ -16,7 +16,10 @@
 
 typedef struct CompositeState
 {
-	/* Each value names its own type, so the rest can change at any value. */
+	/*
+	 * Each value names its own type, so the rest can change at any value.  It
+	 * is not set up before the first: nested types can make a huge tree.
+	 */
 	FcRowType rowtype;
 	MemoryContext context;
 
@@ -180,12 +183,6 @@ set_up_composite(FcWriter *writer)
 	state->context = AllocSetContextCreate(
 		CurrentMemoryContext, "fastcopy composite", ALLOCSET_SMALL_SIZES);
 	writer->state = state;
-
-	/* There is no telling whose functions the fields of a record will need. */
-	if (writer->type == RECORDOID)
-		writer->env->runs_user_code = writer->env->parallel_unsafe = true;
-	else
-		choose_field_writers(writer, writer->type, -1);
 
 	if (writer->syntax == FC_SYNTAX_TEXT && locale_has_high_spaces())
 		writer->methods.write = fc_write_fallback;

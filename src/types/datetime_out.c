@@ -6,6 +6,8 @@
  */
 #include "postgres.h"
 
+#include <limits.h>
+
 #include "miscadmin.h"
 #include "pgtime.h"
 #include "utils/date.h"
@@ -42,6 +44,7 @@ typedef struct ZonePeriod
  * that unsorted timestamps from many years still hit.
  */
 #define BUCKET_SHIFT 21
+#define BUCKET_SECONDS ((pg_time_t) 1 << BUCKET_SHIFT)
 static ZonePeriod zone_periods[512];
 
 /*
@@ -122,16 +125,26 @@ put_date_and_clock(char *dst, Timestamp timestamp, char separator)
 	return put_clock(dst + 1, since_year_1 % USECS_PER_DAY);
 }
 
-/* Returns false if the server knows no offset, or one of four days or more. */
+static long
+offset_at(pg_time_t time)
+{
+	const struct pg_tm *local = pg_localtime(&time, session_timezone);
+
+	return local != NULL ? local->tm_gmtoff : LONG_MAX;
+}
+
+/* Returns false to leave this time to the server. */
 static pg_noinline bool
 load_zone_period(ZonePeriod *period, pg_time_t time)
 {
-	const struct pg_tm *local = pg_localtime(&time, session_timezone);
-	pg_time_t until = time >> BUCKET_SHIFT << BUCKET_SHIFT;
+	long offset = offset_at(time);
+	pg_time_t bucket_start = time & ~(BUCKET_SECONDS - 1);
+	pg_time_t bucket_end = bucket_start + BUCKET_SECONDS;
+	pg_time_t until = bucket_start;
 	pg_time_t from;
 	char text[16 + FC_SIMD_SLACK];
 
-	if (local == NULL || labs(local->tm_gmtoff) >= 4L * SECS_PER_DAY)
+	if (labs(offset) >= 4L * SECS_PER_DAY)
 		return false;
 
 	do
@@ -140,19 +153,27 @@ load_zone_period(ZonePeriod *period, pg_time_t time)
 		int is_dst[2];
 		int found;
 
+		/* Exactly at its last stored transition, a zone claims to have no more.
+		 */
+		pg_time_t probe = until + 1;
+
 		from = until;
-		found = pg_next_dst_boundary(&from, &offsets[0], &is_dst[0], &until,
+		found = pg_next_dst_boundary(&probe, &offsets[0], &is_dst[0], &until,
 									 &offsets[1], &is_dst[1], session_timezone);
 		if (found < 0)
 			return false;
-		if (found == 0)
-			until = PG_INT64_MAX;
+		if (found == 0 || until > bucket_end)
+			until = bucket_end;
 	} while (until <= time);
+
+	/* That probe would miss a transition one second into the period. */
+	if (offset_at(from) != offset || offset_at(until - 1) != offset)
+		return false;
 
 	period->zone = session_timezone;
 	period->from = from;
 	period->until = until;
-	period->offset = (int) local->tm_gmtoff;
+	period->offset = (int) offset;
 	period->text_len = (int) (put_offset(text, period->offset) - text);
 	memcpy(period->text, text, sizeof(period->text));
 	return true;

@@ -14,6 +14,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
+#include "utils/typcache.h"
 
 #include "types/field_out.h"
 #include "types/writer.h"
@@ -78,17 +79,6 @@ scratch_at(FcWriterEnv *env, int depth)
 	return list_nth(env->scratch, depth);
 }
 
-/* Notes what it means for an export that a value may reach this function. */
-static void
-note_function(FcWriterEnv *env, Oid function)
-{
-	if (function >= FirstNormalObjectId)
-	{
-		env->runs_user_code = true;
-		env->parallel_unsafe |= func_parallel(function) != PROPARALLEL_SAFE;
-	}
-}
-
 static void
 write_json_of_text(FcBuffer *out, Datum value, FcWriter *writer)
 {
@@ -96,12 +86,23 @@ write_json_of_text(FcBuffer *out, Datum value, FcWriter *writer)
 						 writer->env->kernels);
 }
 
+static Oid
+find_json_cast(Oid type)
+{
+	Oid cast;
+
+	if (type >= FirstNormalObjectId &&
+		find_coercion_pathway(JSONOID, type, COERCION_EXPLICIT, &cast) ==
+			COERCION_PATH_FUNC)
+		return cast;
+	return InvalidOid;
+}
+
 /* Mirrors json_categorize_type(), for a type without JSON methods. */
 static void
 choose_json_methods(FcWriter *writer)
 {
 	FcWriter *text;
-	Oid cast;
 
 	/* Such as int2vector: arrays to JSON, though not to their output function
 	 */
@@ -109,13 +110,8 @@ choose_json_methods(FcWriter *writer)
 		writer->type == ANYARRAYOID)
 		return;
 
-	if (writer->type >= FirstNormalObjectId &&
-		find_coercion_pathway(JSONOID, writer->type, COERCION_EXPLICIT,
-							  &cast) == COERCION_PATH_FUNC)
-	{
-		note_function(writer->env, cast);
+	if (OidIsValid(find_json_cast(writer->type)))
 		return;
-	}
 
 	text = palloc(sizeof(FcWriter));
 	fc_writer_init(text, writer->type, FC_SYNTAX_TEXT, writer->env,
@@ -152,6 +148,7 @@ fc_writer_init(FcWriter *writer, Oid type, FcSyntax syntax, FcWriterEnv *env,
 	Oid send;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	look_up_type(&type, &output, &send);
 	known = find_type(output);
 
@@ -182,7 +179,6 @@ fc_writer_init(FcWriter *writer, Oid type, FcSyntax syntax, FcWriterEnv *env,
 				choose_json_methods(writer);
 			break;
 	}
-	note_function(env, writer->function);
 
 	if (writer->methods.write == NULL)
 		writer->methods.write = fc_write_fallback;
@@ -198,6 +194,49 @@ fc_writer_init_array(FcWriter *writer, Oid type, FcWriterEnv *env)
 	{
 		writer->function = F_ARRAY_OUT;
 		writer->methods = (FcMethods){.write = fc_write_fallback};
+	}
+}
+
+static void
+note_function(FcHazards *hazards, Oid function)
+{
+	if (function >= FirstNormalObjectId)
+	{
+		hazards->runs_user_code = true;
+		hazards->parallel_unsafe |= func_parallel(function) != PROPARALLEL_SAFE;
+	}
+}
+
+void
+fc_note_hazards(FcHazards *hazards, Oid type, FcSyntax syntax)
+{
+	Oid output;
+	Oid send;
+
+	/* There is no telling whose functions the fields of a record will need. */
+	if (type == RECORDOID || type == RECORDARRAYOID)
+		hazards->runs_user_code = hazards->parallel_unsafe = true;
+	if (type < FirstNormalObjectId || list_member_oid(hazards->seen, type))
+		return;
+
+	check_stack_depth();
+	hazards->seen = lappend_oid(hazards->seen, type);
+	look_up_type(&type, &output, &send);
+	note_function(hazards, syntax == FC_SYNTAX_BINARY ? send : output);
+	if (syntax == FC_SYNTAX_JSON)
+		note_function(hazards, find_json_cast(type));
+
+	/* Each of these is InvalidOid for a type of another kind. */
+	fc_note_hazards(hazards, get_element_type(type), syntax);
+	fc_note_hazards(hazards, get_range_subtype(type), syntax);
+	fc_note_hazards(hazards, get_multirange_range(type), syntax);
+	if (output == F_RECORD_OUT)
+	{
+		TupleDesc desc = lookup_rowtype_tupdesc(type, -1);
+
+		for (int i = 0; i < desc->natts; i++)
+			fc_note_hazards(hazards, TupleDescAttr(desc, i)->atttypid, syntax);
+		ReleaseTupleDesc(desc);
 	}
 }
 

@@ -97,10 +97,15 @@ typedef struct FcWriterEnv
 	const char *readable_start;
 	const char *readable_end;
 
-	/* Found while choosing writers */
+} FcWriterEnv;
+
+/* What writing values of some types can involve.  Start with all zeros. */
+typedef struct FcHazards
+{
 	bool runs_user_code; /* which might send a notice */
 	bool parallel_unsafe;
-} FcWriterEnv;
+	List *seen;
+} FcHazards;
 
 struct FcWriter
 {
@@ -134,6 +139,9 @@ extern void fc_writer_init(FcWriter *writer, Oid type, FcSyntax syntax,
 
 /* As array_out(), even for an array type that has another output function. */
 extern void fc_writer_init_array(FcWriter *writer, Oid type, FcWriterEnv *env);
+
+/* Adds those of a type and of all types inside it. */
+extern void fc_note_hazards(FcHazards *hazards, Oid type, FcSyntax syntax);
 
 /* Call before binary writing, whenever the query may have run meanwhile. */
 extern void fc_writer_refresh(FcWriterEnv *env);
