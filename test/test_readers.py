@@ -365,3 +365,10 @@ def test_other_server_encodings(server, schema, encoding):
             same_error(wire, copy, copy_in="a,§§§§§,1\n".encode())
             same_error(wire, copy, copy_in=b'a,b,"\\ud83d\\ude00"\n')
         admin.run(f"DROP DATABASE {schema} (FORCE)")
+
+
+def test_short_value_right_after_its_unescaped_field(wire):
+    """The two overlap in their slack, which "make check-sanitize" would report."""
+    wire.run("CREATE TABLE t (a text, b char(9), c text[])")
+    rows = b"".join(b"\\\\%s\t\\\\a\t{%s\\x61}\n" % (b"x" * n, b"y" * n) for n in range(40))
+    same(wire, "COPY t FROM STDIN", copy_in=rows, after="TABLE t")

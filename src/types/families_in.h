@@ -76,7 +76,7 @@ static inline void
 fc_copy_with_slack(char *dst, const char *src, size_t len)
 {
 	if (len <= FC_SHORT_TEXT)
-		memcpy(dst, src, FC_SHORT_TEXT);
+		fc_copy_short(dst, src);
 	else
 		memcpy(dst, src, len);
 }

@@ -99,6 +99,16 @@ fc_arena_alloc(FcArena *arena, size_t size)
 	return DatumGetPointer(fc_arena_commit(arena, size));
 }
 
+/* An unescaped field lies in the arena, so its slack may overlap the copy. */
+static inline void
+fc_copy_short(char *dst, const char *src)
+{
+	char bytes[FC_SHORT_TEXT];
+
+	memcpy(bytes, src, sizeof(bytes));
+	memcpy(dst, bytes, sizeof(bytes));
+}
+
 /*
  * Chooses the reader for a column.  Its state stays in the memory context that
  * is current here.
@@ -119,7 +129,7 @@ fc_read(FcReader *reader, const char *src, size_t len, Datum *value)
 		char *dst = fc_arena_alloc(reader->arena, VARHDRSZ + len);
 
 		SET_VARSIZE(dst, VARHDRSZ + len);
-		memcpy(dst + VARHDRSZ, src, FC_SHORT_TEXT);
+		fc_copy_short(dst + VARHDRSZ, src);
 		*value = PointerGetDatum(dst);
 		return true;
 	}
