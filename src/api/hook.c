@@ -35,8 +35,9 @@ static const Refusal earlier_hook = {
 	"another utility hook was loaded before fastcopy; list fastcopy first in shared_preload_libraries",
 	"List fastcopy first in shared_preload_libraries, or use fastcopy_to() or fastcopy_from()."};
 
-/* Core would use the server's own standard input or output. */
-static const Refusal no_client = {"there is no client connection to copy over",
+/* Core then reads the server's own standard input, which has its commands too.
+ */
+static const Refusal no_client = {"there is no client connection to copy from",
 								  "Name a file or a program."};
 
 static ProcessUtility_hook_type next_hook;
@@ -48,7 +49,8 @@ find_refusal(const CopyStmt *stmt)
 		return &turned_off;
 	if (next_hook != NULL)
 		return &earlier_hook;
-	if (stmt->filename == NULL && whereToSendOutput != DestRemote)
+	if (stmt->is_from && stmt->filename == NULL &&
+		whereToSendOutput != DestRemote)
 		return &no_client;
 	return NULL;
 }
