@@ -35,13 +35,6 @@
 #define fc_compat_nth_default(cstate, n) ((cstate)->defexprs[n])
 #endif
 
-/* Has analysis met a column of this table, which takes the right to SELECT? */
-#if PG_VERSION_NUM >= 160000
-#define fc_compat_reads_columns(item) ((item)->p_perminfo->selectedCols != NULL)
-#else
-#define fc_compat_reads_columns(item) ((item)->p_rte->selectedCols != NULL)
-#endif
-
 /* ON_ERROR came with 17. */
 #if PG_VERSION_NUM >= 170000
 

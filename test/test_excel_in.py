@@ -268,12 +268,13 @@ def test_rows_that_would_fit_by_accident(wire, data, place, cause):
     refusal(wire, data, "", place, cause)
 
 
-def test_point_that_may_group_thousands_is_reported(wire):
-    wire.run("CREATE TABLE t (id int, v numeric)")
-    (warning,) = copy(wire, "id;v\n1;900\n2;1.250\n3;12.000\n").notices
-    assert "1.250" in warning["M"] and "DECIMAL" in warning["H"]
-    assert not copy(wire, "id;v\n1;0.5\n2;1.250\n").notices
-    assert not copy(wire, "id;v\n2;1.250\n", "decimal '.'").notices
+def test_points_between_semicolons_need_evidence(wire):
+    wire.run("CREATE TABLE t (v numeric, w float8)")
+    data = "v;w\n900;\n1.250;\n12.000;3\n"
+    refusal(wire, data, "", 'line 3, column v: "1.250"', "ambiguous", "DECIMAL")
+    assert loaded(wire, data, "decimal ','")[1] == ("1250", None)
+    assert loaded(wire, data, "decimal '.'")[1] == ("1.250", None)
+    assert loaded(wire, data + ";0.5\n")[1] == ("1.250", None)
 
 
 def test_repeated_header_is_reported(wire):

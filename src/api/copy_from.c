@@ -28,7 +28,6 @@
 #include "api/privileges.h"
 #include "base/last.h"
 #include "base/settings.h"
-#include "compat_import.h"
 #include "exec/import.h"
 #include "io/source.h"
 
@@ -88,8 +87,6 @@ prepare(ParseState *pstate, const CopyStmt *stmt, Relation table)
 
 	if (stmt->whereClause != NULL)
 		request.where = analyze_where(pstate, table, item, stmt->whereClause);
-	if (fc_compat_reads_columns(item))
-		fc_compat_check_permissions(pstate, item, ACL_SELECT, NULL);
 	fc_check_table_privileges(pstate, stmt, table, item);
 
 	if (check_enable_rls(RelationGetRelid(table), InvalidOid, false) ==

@@ -264,6 +264,7 @@ find_row(FcImport *import)
 		fc_splitter_skip(splitter);
 	}
 
+	fc_excel_settle_point(import);
 	if (after_totals)
 		ereport(WARNING,
 				(errmsg("the last row, on line %llu, may hold totals",
@@ -310,7 +311,7 @@ read_row(FcImport *import, Datum *values, bool *nulls)
 {
 	FcExcelParser *parser = import->parser_state;
 	FcSplitter *splitter = parser->splitter;
-	FcExcelCell *cell = parser->cells;
+	const FcExcelCell *cell = parser->cells;
 	FcLine line;
 
 	/* People look for a row on the line where it starts. */

@@ -46,6 +46,9 @@ typedef struct FcExcelParser
 	uint64 examined_line; /* the row that the next field is about */
 	bool row_all_quoted;
 
+	/* The first number whose point may group thousands, if it has a column. */
+	FcPosition doubtful_point;
+
 	/* For fc_excel_check_row(). */
 	uint32 usual_ncells; /* a row of that many needs no check; or 0 */
 	int first_ncells;
@@ -76,10 +79,13 @@ extern bool fc_excel_is_blank(FcImport *import, const FcSplitter *splitter,
 
 /*
  * Files with semicolons often have decimal commas, and then 1.250 is a whole
- * number.  Warns if a column's first number with a point is of that form.
+ * number.  It is a fraction only if some other number, before or after it, has
+ * a point that cannot group thousands.  The first looks at each number; the
+ * second fails if the input has ended with the doubt unsettled.
  */
-extern void fc_excel_check_point(FcImport *import, FcExcelCell *cell,
+extern void fc_excel_check_point(FcImport *import, const FcExcelCell *cell,
 								 FcRawField raw);
+extern void fc_excel_settle_point(FcImport *import);
 
 /* Reads a cell in any spelling.  May fail, or skip the row. */
 extern void fc_excel_read_cell(FcImport *import, const FcExcelCell *cell,

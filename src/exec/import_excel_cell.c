@@ -23,23 +23,50 @@ fc_excel_is_blank(FcImport *import, const FcSplitter *splitter, FcRawField raw)
 }
 
 void
-fc_excel_check_point(FcImport *import, FcExcelCell *cell, FcRawField raw)
+fc_excel_check_point(FcImport *import, const FcExcelCell *cell, FcRawField raw)
 {
-	const FcExcelParser *parser = import->parser_state;
+	FcExcelParser *parser = import->parser_state;
+	FcPosition *doubt = &parser->doubtful_point;
+	const char *point = memchr(raw.text, '.', raw.len);
 	FcText value;
 
-	if (memchr(raw.text, '.', raw.len) == NULL)
+	if (point == NULL || point[1] < '0' || point[1] > '9')
 		return;
-	cell->doubts_point = false;
 	value = fc_cell_trim(fc_import_value(import, parser->splitter, raw, NULL));
-	if (fc_cell_may_group(value))
-		ereport(
-			WARNING,
-			(errmsg(
-				 "reading the point in \"%.*s\" in column \"%s\" as a decimal point",
-				 (int) value.len, value.data, cell->column->name),
-			 errhint(
-				 "Use DECIMAL ',' if it groups thousands, or DECIMAL '.' to confirm.")));
+	if (!fc_cell_may_group(value))
+	{
+		doubt->column = NULL;
+		for (int i = 0; i < parser->nneeded; i++)
+			parser->cells[i].doubts_point = false;
+	}
+	else if (doubt->column == NULL)
+	{
+		char *copy = MemoryContextAlloc(import->input_context, value.len);
+
+		*doubt = import->at;
+		doubt->column = cell->column->name;
+		doubt->value = (FcText){memcpy(copy, value.data, value.len), value.len};
+	}
+}
+
+void
+fc_excel_settle_point(FcImport *import)
+{
+	const FcExcelParser *parser = import->parser_state;
+	FcText value = parser->doubtful_point.value;
+
+	if (parser->doubtful_point.column == NULL)
+		return;
+	import->at = parser->doubtful_point;
+	import->at.text.data = NULL;
+	ereport(
+		ERROR,
+		(errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+		 errmsg("ambiguous number \"%.*s\"", (int) value.len, value.data),
+		 errdetail(
+			 "The file has semicolons, and each of its points may mark decimals or group thousands."),
+		 errhint(
+			 "Use DECIMAL ',' if the file has decimal commas, or DECIMAL '.' if it has decimal points.")));
 }
 
 static void
