@@ -347,7 +347,7 @@ def test_export_loads_back(wire, corners, options):
     wire.run("INSERT INTO strings VALUES "
              + ", ".join(f"({a}, {b})" for a in values for b in values))
     for table in ["strings", *corners]:
-        if table == "corners.a_char" and VERSION < 15:
+        if table in ("corners.t_char", "corners.a_char") and VERSION < 15:
             continue  # the server writes its high bytes raw, which is not UTF-8
         wire.run(f"CREATE TABLE t (LIKE {table} INCLUDING GENERATED)")
         rows = (f"SELECT ROW(r.*)::text FROM ONLY {table} r "

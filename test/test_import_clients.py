@@ -7,8 +7,10 @@ import uuid
 import pytest
 
 from support.compare import last
-from support.environment import need_module
+from support.environment import VERSION, need_module
 
+# Version 14 writes a "char" above 127 raw, and cannot load that itself.
+TABLES = ["-n", "corners", *(["-T", "corners.[ta]_char"] if VERSION < 15 else [])]
 COLUMNS = "n int8, s text, x numeric, d date, u uuid, b bytea, a int4[]"
 
 
@@ -41,14 +43,14 @@ def test_pg_restore_and_psql(server, wire, files, corners, fmt):
     wire.run("CREATE DATABASE restored")
     try:
         wire.run("ALTER DATABASE restored SET fastcopy.mode = require")
-        server.run("pg_dump", "-n", "corners", "-F", fmt, "-f", files / "dump")
+        server.run("pg_dump", *TABLES, "-F", fmt, "-f", files / "dump")
         if fmt == "custom":
             server.run("pg_restore", "-e", "-d", "restored", files / "dump")
         else:
             server.run("psql", "-v", "ON_ERROR_STOP=1", "-d", "restored",
                        "-f", files / "dump")
         source = wire.value("SELECT current_database()")
-        assert dump("restored", "-an", "corners") == dump(source, "-an", "corners")
+        assert dump("restored", "-a", *TABLES) == dump(source, "-a", *TABLES)
     finally:
         wire.run("DROP DATABASE restored WITH (FORCE)")
 
