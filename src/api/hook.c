@@ -35,7 +35,8 @@ static const Refusal earlier_hook = {
 	"another utility hook was loaded before fastcopy; list fastcopy first in shared_preload_libraries",
 	"List fastcopy first in shared_preload_libraries, or use fastcopy_to() or fastcopy_from()."};
 
-/* Core then reads the server's own standard input, which has its commands too.
+/*
+ * Core then reads the server's own standard input, which has its commands too.
  */
 static const Refusal no_client = {"there is no client connection to copy from",
 								  "Name a file or a program."};

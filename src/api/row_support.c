@@ -63,7 +63,8 @@ is_table_row(const Node *node, const Query *query)
 	const Var *var = (const Var *) node;
 	const RangeTblEntry *entry;
 
-	/* The planner may be simplifying a sublink's WHERE on its parent's behalf.
+	/*
+	 * The planner may be simplifying a sublink's WHERE on its parent's behalf.
 	 */
 	if (query->hasSubLinks)
 		return false;

@@ -85,7 +85,8 @@ stream_finish(FcSink *sink)
 	return list_make1(written);
 }
 
-/* Runs at the end, or when the caller stops fetching, but not after an error.
+/*
+ * Runs at the end, or when the caller stops fetching, but not after an error.
  */
 static void
 close_stream(Datum arg)
@@ -178,7 +179,8 @@ take_chunk(Stream *stream)
 		return stream->returned;
 	}
 
-	/* Not even a header may leave before such a query has fired its triggers.
+	/*
+	 * Not even a header may leave before such a query has fired its triggers.
 	 */
 	if (!stream->finished)
 		return NULL;

@@ -1,7 +1,7 @@
 /*
  * import_excel.c
  *		Parsing the rows of FORMAT excel: CSV as people and spreadsheets save
- *it.
+ *		it.
  *
  * A cell in the usual spelling goes straight to its reader, as in plain CSV.
  * Only what a reader declines is trimmed and respelled.
@@ -181,7 +181,8 @@ refuse_unfinished_line(FcImport *import, const FcExcelParser *parser,
 			 "A cell that starts with a quote must end with one, and have those inside it doubled. If the file does not quote its cells, give QUOTE a character that it lacks.")));
 }
 
-/* Gets a whole line from the splitter; returns false at the end of the input.
+/*
+ * Gets a whole line from the splitter; returns false at the end of the input.
  */
 static bool
 split_line(FcImport *import, const FcExcelParser *parser)

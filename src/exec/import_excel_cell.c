@@ -1,7 +1,7 @@
 /*
  * import_excel_cell.c
  *		FORMAT excel: the cells that are not written as plain CSV would have
- *them.
+ *		them.
  */
 #include "postgres.h"
 

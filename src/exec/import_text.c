@@ -76,7 +76,8 @@ begin_input(FcImport *import)
 	fc_window_set_encoding(&import->window, import->encoding);
 }
 
-/* The splitter does not look for this.  It needs a whole line, or three bytes.
+/*
+ * The splitter does not look for this.  It needs a whole line, or three bytes.
  */
 static inline bool
 at_csv_marker(const FcSplitter *splitter)

@@ -31,7 +31,8 @@ fc_output_flush(FcOutput *output)
 	FcBatch *batch = &output->batch;
 	FcChunk chunk = {batch->bytes.data, 0, batch->nrows, batch->row_ends};
 
-	/* Reset first, so that a chunk is not offered again if the consumer fails.
+	/*
+	 * Reset first, so that a chunk is not offered again if the consumer fails.
 	 */
 	fc_batch_reset(batch);
 	if (chunk.nrows == 0)

@@ -22,7 +22,8 @@
 #define FC_KEY_QUEUES 3
 #define FC_KEY_USAGE 4
 
-/* A longer message is sent in pieces, so that no queue holds a huge row whole.
+/*
+ * A longer message is sent in pieces, so that no queue holds a huge row whole.
  */
 #define FC_PIECE_SIZE ((size_t) 256 * 1024)
 
@@ -83,7 +84,8 @@ struct FcParticipant
 	uint64 table_segment;
 };
 
-/* Holds a typical segment or two, so that a worker seldom waits for its turn.
+/*
+ * Holds a typical segment or two, so that a worker seldom waits for its turn.
  */
 static inline Size
 fc_queue_size(BlockNumber segment_blocks)

@@ -59,7 +59,8 @@ put_two_digits(char *dst, int value)
 	return dst;
 }
 
-/* Reads three numbers with one kind of separator.  Returns their end or NULL.
+/*
+ * Reads three numbers with one kind of separator.  Returns their end or NULL.
  */
 static const char *
 read_numbers(const char *text, const char *end, Number numbers[3])

@@ -1,7 +1,7 @@
 /*
  * excel_number.c
  *		Numbers as spreadsheets show them: 1,234.50, 1.234,50, (12) and the
- *like.
+ *		like.
  */
 #include "postgres.h"
 
@@ -46,7 +46,8 @@ without_dashes(const char *start, const char *end)
 	return dashes > start && strchr(".,", dashes[-1]) != NULL ? dashes : end;
 }
 
-/* Narrows a cell to what its sign encloses.  Returns whether that is a minus.
+/*
+ * Narrows a cell to what its sign encloses.  Returns whether that is a minus.
  */
 static bool
 remove_sign(const char **start, const char **end)

@@ -76,7 +76,8 @@ fetch_varlena(Row *row, const FcStep *step, bool from_tuple, FcSpan *span)
 	}
 	else
 	{
-		/* Only a long header is aligned, and padding never looks like another.
+		/*
+		 * Only a long header is aligned, and padding never looks like another.
 		 */
 		if (from_tuple)
 			varlena = align_up(varlena, step->align_mask);

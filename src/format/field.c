@@ -22,7 +22,8 @@ fc_field_mark_wary(FcEncoder *encoder)
 			encoder->wary[(uint8) *c] = true;
 }
 
-/* Puts an apostrophe before text, free of NULs, that a spreadsheet would run.
+/*
+ * Puts an apostrophe before text, free of NULs, that a spreadsheet would run.
  */
 static FcSpan
 guard_formula(FcSpan span)
@@ -127,7 +128,8 @@ quote_by_character(const FcEncoder *encoder, FcSpan span, bool quoted,
 	fc_buffer_append_char(out, quoting->quote);
 }
 
-/* Escapes text that is in the file's encoding.  Returns false if it has a NUL.
+/*
+ * Escapes text that is in the file's encoding.  Returns false if it has a NUL.
  */
 static pg_attribute_always_inline bool
 escape(const FcEncoder *encoder, FcSpan span, bool quoted, FcBuffer *out)

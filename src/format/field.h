@@ -1,7 +1,7 @@
 /*
  * field.h
  *		Encoding one field, in every case that the row loop does not take
- *itself.
+ *		itself.
  */
 #ifndef FC_FIELD_H
 #define FC_FIELD_H

@@ -126,7 +126,8 @@ fc_batch_is_full(const FcBatch *batch)
 	return fc_buffer_length(&batch->bytes) >= batch->limit;
 }
 
-/* In both, attnums has an attribute number for each of the encoder's columns.
+/*
+ * In both, attnums has an attribute number for each of the encoder's columns.
  */
 extern FcLayout *fc_layout_for_values(FcEncoder *encoder, TupleDesc desc,
 									  List *attnums);

@@ -1,7 +1,7 @@
 /*
  * parts_sink.c
  *		The sink for FILE_SIZE: cuts the rows into files, each complete by
- *itself.
+ *		itself.
  */
 #include "postgres.h"
 

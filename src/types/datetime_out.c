@@ -153,7 +153,8 @@ load_zone_period(ZonePeriod *period, pg_time_t time)
 		int is_dst[2];
 		int found;
 
-		/* Exactly at its last stored transition, a zone claims to have no more.
+		/*
+		 * Exactly at its last stored transition, a zone claims to have no more.
 		 */
 		pg_time_t probe = until + 1;
 

@@ -50,7 +50,8 @@ fc_eight_digits(uint32 value)
 	return fc_join_digits(value / 10000, value % 10000);
 }
 
-/* How many of eight digits remain without their trailing zeros; perhaps none.
+/*
+ * How many of eight digits remain without their trailing zeros; perhaps none.
  */
 static inline unsigned
 fc_significant_digits(uint64 digits)

@@ -5,7 +5,7 @@
  * Long text is mostly stored in pglz, and the server's decoder, which moves
  * exactly the bytes that it must, would take three quarters of its export.
  * This one moves whole words and lets them overshoot.  Anything that it does
- *not like goes to the server, which also raises the errors.
+ * not like goes to the server, which also raises the errors.
  *
  * The format: a control byte describes the next eight items, lowest bit first.
  * A 0 is a literal byte.  A 1 is a match of two bytes, which hold 12 bits of

@@ -104,7 +104,8 @@ choose_json_methods(FcWriter *writer)
 {
 	FcWriter *text;
 
-	/* Such as int2vector: arrays to JSON, though not to their output function
+	/*
+	 * Such as int2vector: arrays to JSON, though not to their output function
 	 */
 	if (OidIsValid(get_element_type(writer->type)) ||
 		writer->type == ANYARRAYOID)

@@ -55,7 +55,8 @@ typedef enum FcValueClass
 
 typedef struct FcWriter FcWriter;
 
-/* Returns the end of what it wrote, which is never empty, or NULL to decline.
+/*
+ * Returns the end of what it wrote, which is never empty, or NULL to decline.
  */
 typedef char *(*FcPut)(char *dst, Datum value, FcWriter *writer);
 typedef void (*FcWrite)(FcBuffer *out, Datum value, FcWriter *writer);
@@ -89,7 +90,8 @@ typedef struct FcWriterEnv
 	MemoryContext context;
 	List *scratch; /* an FcBuffer for each level of nesting */
 
-	/* Send functions convert text to client_encoding; see fc_writer_refresh()
+	/*
+	 * Send functions convert text to client_encoding; see fc_writer_refresh()
 	 */
 	bool client_converts;
 
