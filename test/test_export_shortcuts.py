@@ -103,3 +103,10 @@ def test_workers_count_their_buffers(make_cluster):
         assert wire.value("""SELECT shared_blks_hit + shared_blks_read
                                     >= pg_relation_size('t') / 8192
                              FROM pg_stat_statements WHERE query LIKE 'COPY t%'""") == "t"
+
+
+def test_workers_find_a_library_outside_the_search_path(wire):
+    wire.run("CREATE TABLE t AS SELECT repeat('x', 900) FROM generate_series(1, 12000)")
+    wire.run("SET dynamic_library_path = '/nonexistent'; SET fastcopy.max_workers = 1")
+    wire.run("COPY t TO '/dev/null'")
+    assert last(wire).workers == 1

@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include <dlfcn.h>
+
 #include "access/xact.h"
 #include "catalog/pg_proc.h"
 #include "mb/pg_wchar.h"
@@ -348,6 +350,17 @@ launch(ParallelContext *parallel, ResourceOwner owner, const FcExport *export,
 	return shared;
 }
 
+/* Workers must load this very file, wherever it was loaded from. */
+static const char *
+library_path(void)
+{
+	Dl_info library;
+
+	if (dladdr((void *) fc_parallel_main, &library) == 0)
+		elog(ERROR, "could not find the path of the fastcopy library");
+	return library.dli_fname;
+}
+
 bool
 fc_parallel_scan(FcExport *export)
 {
@@ -373,7 +386,8 @@ fc_parallel_scan(FcExport *export)
 	leader->queues = palloc(nworkers * sizeof(shm_mq_handle *));
 
 	EnterParallelMode();
-	parallel = CreateParallelContext("fastcopy", "fc_parallel_main", nworkers);
+	parallel =
+		CreateParallelContext(library_path(), "fc_parallel_main", nworkers);
 	owner = ResourceOwnerCreate(CurrentResourceOwner, "fastcopy");
 	shared = launch(parallel, owner, export, leader);
 	export->workers = parallel->nworkers_launched;
