@@ -34,13 +34,28 @@ static Column *columns;
 static size_t ncolumns;
 static FcArena arena;
 
+/* A reader that declined everything would agree with any server. */
+static void
+require_acceptance(Column *column, const char *text)
+{
+	size_t len = strlen(text);
+	char *field = palloc0(len + FC_SIMD_SLACK);
+	Datum value;
+
+	strlcpy(field, text, len + 1);
+	if (!fc_read(&column->readers[false][FC_SIMD_SCALAR], field, len, &value))
+		fuzz_fail("the reader of %s declines %s", format_type_be(column->type),
+				  text);
+}
+
 void
 prepare_readers(void)
 {
 	MemoryContext context = CurrentMemoryContext;
 
-	SPI_execute("SELECT atttypid, atttypmod FROM pg_attribute WHERE attnum > 0 "
-				"AND attrelid = 'fuzz_types'::regclass ORDER BY attnum",
+	SPI_execute("SELECT atttypid, atttypmod, texts[1] "
+				"FROM pg_attribute JOIN samples ON attnum = number + 1 "
+				"WHERE attrelid = 'fuzz_types'::regclass ORDER BY attnum",
 				true, 0);
 	MemoryContextSwitchTo(context);
 	ncolumns = SPI_processed;
@@ -58,6 +73,7 @@ prepare_readers(void)
 					fc_reader_init(&column->readers[binary][simd], column->type,
 								   column->typmod, binary, &arena,
 								   fc_simd_kernels(simd));
+		require_acceptance(column, fuzz_spi_value(i, 3));
 	}
 	for (size_t i = 0; i < lengthof(zones); i++)
 		zones[i] = pg_tzset(zone_names[i]);

@@ -24,7 +24,7 @@ FROM generate_series(0, 450, 9) options, unnest(ARRAY[
   'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', repeat('0123456789abcDEF', 9)]) text
 \g /dev/null
 
--- The readers.
+-- The readers.  Each must accept its first sample.
 CREATE TYPE mood AS ENUM ('sad', 'ok', 'a rather longer label', 'né', '');
 CREATE DOMAIN money2 AS numeric(9, 2);
 CREATE TABLE samples AS
