@@ -19,7 +19,7 @@ def core(wire, query, options):
 
 def defused(column):
     """The rule of ESCAPE_FORMULAS, in SQL."""
-    return rf"regexp_replace({column}::text, '^([-=+@\t\r])', '''\1')"
+    return rf"CASE WHEN {column}::text ~ '^[-=+@\t\r]' THEN chr(39) ELSE '' END || {column}::text"
 
 
 def test_example(wire):
