@@ -275,7 +275,7 @@ abort_and_rethrow(FcExport *export)
 	FlushErrorState();
 	PG_TRY();
 	{
-		if (export->output.compressor == NULL)
+		if (export->output.batch.nrows > 0 && export->output.compressor == NULL)
 			fc_output_flush(&export->output);
 	}
 	PG_CATCH();

@@ -74,7 +74,7 @@ open_array(Elements *elements, Datum value, const ArrayState *state)
 		memcpy(VARDATA(array), VARDATA_SHORT(stored),
 			   VARSIZE_SHORT(stored) - VARHDRSZ_SHORT);
 		elements->readable =
-			elements->unpacked.bytes + sizeof(elements->unpacked);
+			elements->unpacked.bytes + sizeof(elements->unpacked.bytes);
 	}
 	else
 	{
