@@ -11,6 +11,7 @@
 #include "catalog/pg_proc.h"
 #include "commands/copy.h"
 #include "executor/executor.h"
+#include "executor/instrument.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "parser/parse_node.h"
@@ -192,7 +193,13 @@ fc_compat_count_tuples_read(Relation rel, int count)
 static inline bool
 fc_compat_pin_if_holds(Relation rel, BlockNumber block, Buffer buffer)
 {
-#if PG_VERSION_NUM < 160000
+#if PG_VERSION_NUM < 150000
+	bool pinned = ReadRecentBuffer(rel->rd_node, MAIN_FORKNUM, block, buffer);
+
+	/* Later versions count the hit themselves. */
+	pgBufferUsage.shared_blks_hit += pinned;
+	return pinned;
+#elif PG_VERSION_NUM < 160000
 	return ReadRecentBuffer(rel->rd_node, MAIN_FORKNUM, block, buffer);
 #else
 	return ReadRecentBuffer(rel->rd_locator, MAIN_FORKNUM, block, buffer);
