@@ -84,6 +84,14 @@ run(const Statement *statement, const char *mode, const char *simd)
 		MemoryContextSwitchTo(context);
 		error = CopyErrorData();
 		FlushErrorState();
+
+		/*
+		 * After a skipped row, core's context keeps that row's column, with a
+		 * stale pointer into the next line for a value.
+		 */
+		if (strstr(statement->sql, "ON_ERROR") && error->context &&
+			error->sqlerrcode == ERRCODE_BAD_COPY_FILE_FORMAT)
+			error->context[strcspn(error->context, ":")] = '\0';
 		appendStringInfo(outcome, "%s %s\n%s\n%s\n%s\n",
 						 unpack_sql_state(error->sqlerrcode), error->message,
 						 error->detail ? error->detail : "",
