@@ -108,5 +108,5 @@ def test_workers_count_their_buffers(make_cluster):
 def test_workers_find_a_library_outside_the_search_path(wire):
     wire.run("CREATE TABLE t AS SELECT repeat('x', 900) FROM generate_series(1, 12000)")
     wire.run("SET dynamic_library_path = '/nonexistent'; SET fastcopy.max_workers = 1")
-    wire.run("COPY t TO '/dev/null'")
+    wire.run("COPY t TO '/dev/null'; RESET dynamic_library_path")
     assert last(wire).workers == 1
