@@ -4,31 +4,13 @@
  */
 #include "postgres.h"
 
-#include "port/pg_bswap.h"
 #include "utils/memutils.h"
 
+#include "base/binary.h"
 #include "exec/import_state.h"
 
 #define TRAILER (-1)
 #define NULL_SIZE (-1)
-
-static inline int
-peek_int16(const char *bytes)
-{
-	uint16 value;
-
-	memcpy(&value, bytes, sizeof(value));
-	return (int16) pg_ntoh16(value);
-}
-
-static inline int32
-peek_int32(const char *bytes)
-{
-	uint32 value;
-
-	memcpy(&value, bytes, sizeof(value));
-	return (int32) pg_ntoh32(value);
-}
 
 /* Gets len bytes on view, or returns false if the input ends first. */
 static bool
@@ -55,7 +37,7 @@ require_field(FcImport *import)
 
 	if (!require(import, sizeof(int32)))
 		refuse_end();
-	size = peek_int32(import->window.start);
+	size = fc_load_int32(import->window.start);
 	if (size < NULL_SIZE)
 		ereport(ERROR, (errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
 						errmsg("invalid field size")));
@@ -79,7 +61,7 @@ find_row(FcImport *import)
 	if (!require(import, sizeof(int16)))
 		return false;
 
-	nfields = peek_int16(import->window.start);
+	nfields = fc_load_int16(import->window.start);
 	if (nfields == TRAILER)
 	{
 		if (require(import, sizeof(int16) + 1))
@@ -129,7 +111,7 @@ read_row(FcImport *import, Datum *values, bool *nulls)
 	for (; column < import->columns + import->ncolumns; column++)
 	{
 		/* At worst this reads slack, and then the field does not fit. */
-		int32 size = peek_int32(next);
+		int32 size = fc_load_int32(next);
 		char *field = next + sizeof(int32);
 		Datum *value = &values[column->index];
 
@@ -162,7 +144,7 @@ read_row(FcImport *import, Datum *values, bool *nulls)
 	import->at.column = NULL;
 	window->start = next;
 	return fc_window_length(window) >= sizeof(int16) &&
-		   peek_int16(next) == import->ncolumns;
+		   fc_load_int16(next) == import->ncolumns;
 }
 
 const FcParser fc_binary_parser = {

@@ -13,6 +13,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/rel.h"
 
+#include "base/binary.h"
 #include "compat_import.h"
 #include "exec/import_state.h"
 #include "exec/import_tuple.h"
@@ -299,10 +300,8 @@ attach(FcCore *core)
 static int
 serve_binary_header(void *buffer, int least, int most)
 {
-	static const char header[19] = "PGCOPY\n\377\r\n";
-
-	memcpy(buffer, header, sizeof(header));
-	return sizeof(header);
+	memcpy(buffer, fc_binary_header, sizeof(fc_binary_header));
+	return sizeof(fc_binary_header);
 }
 
 static void

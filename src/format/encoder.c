@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "base/binary.h"
 #include "base/settings.h"
 #include "format/field.h"
 #include "types/field_out.h"
@@ -287,11 +288,8 @@ fc_encode_names(FcEncoder *encoder, FcBuffer *out)
 void
 fc_encode_header(FcEncoder *encoder, FcBuffer *out)
 {
-	/* The signature, no flags, and no header extension */
-	static const char binary_header[19] = "PGCOPY\n\377\r\n";
-
 	if (encoder->format == FC_FORMAT_BINARY)
-		fc_buffer_append(out, binary_header, sizeof(binary_header));
+		fc_buffer_append(out, fc_binary_header, sizeof(fc_binary_header));
 	if (encoder->options->bom)
 		fc_buffer_append(out, "\xef\xbb\xbf", 3);
 	if (encoder->options->core.header_line)

@@ -107,7 +107,7 @@ FcText
 fc_cell_unguard(FcText cell)
 {
 	if (cell.len >= 2 && cell.data[0] == '\'' &&
-		strchr("=+-@\t\r", cell.data[1]) != NULL)
+		strchr(FC_FORMULA_STARTS, cell.data[1]) != NULL)
 		return (FcText){cell.data + 1, cell.len - 1};
 	return cell;
 }

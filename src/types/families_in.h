@@ -9,8 +9,7 @@
 #ifndef FC_FAMILIES_IN_H
 #define FC_FAMILIES_IN_H
 
-#include "port/pg_bswap.h"
-
+#include "base/binary.h"
 #include "types/reader.h"
 
 /*
@@ -79,35 +78,6 @@ fc_copy_with_slack(char *dst, const char *src, size_t len)
 		fc_copy_short(dst, src);
 	else
 		memcpy(dst, src, len);
-}
-
-/* The integers of the binary format. */
-
-static inline int16
-fc_load_int16(const char *src)
-{
-	uint16 bits;
-
-	memcpy(&bits, src, sizeof(bits));
-	return (int16) pg_ntoh16(bits);
-}
-
-static inline int32
-fc_load_int32(const char *src)
-{
-	uint32 bits;
-
-	memcpy(&bits, src, sizeof(bits));
-	return (int32) pg_ntoh32(bits);
-}
-
-static inline int64
-fc_load_int64(const char *src)
-{
-	uint64 bits;
-
-	memcpy(&bits, src, sizeof(bits));
-	return (int64) pg_ntoh64(bits);
 }
 
 #endif /* FC_FAMILIES_IN_H */

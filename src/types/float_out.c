@@ -26,6 +26,7 @@
 
 #include "types/decimal_out.h"
 #include "types/integer_out.h"
+#include "types/powers.h"
 
 #define FLOAT_ALPHABET "-+.0123456789e"
 #define FLOAT8_FRACTION_BITS 52
@@ -35,31 +36,6 @@
 
 /* The bits after the point in the fixed-point numbers below */
 #define POINT 60
-
-/* Enough for 2^-66, the last place of a float8 near 0.0001. */
-static const uint64 powers_of_five[] = {
-	1,
-	5,
-	25,
-	125,
-	625,
-	3125,
-	15625,
-	78125,
-	390625,
-	1953125,
-	9765625,
-	48828125,
-	244140625,
-	1220703125,
-	6103515625,
-	30517578125,
-	152587890625,
-	762939453125,
-	3814697265625,
-	19073486328125,
-	95367431640625,
-};
 
 static inline uint64
 power_of_ten(int exponent)

@@ -8,7 +8,6 @@
 /* NOLINTBEGIN(bugprone-suspicious-include) */
 #include "types/float_out.c"
 
-#define powers_of_five reader_powers_of_five
 #include "types/float_in.c"
 /* NOLINTEND(bugprone-suspicious-include) */
 

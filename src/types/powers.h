@@ -1,0 +1,42 @@
+/*
+ * powers.h
+ *		The powers of five, for converting between binary and decimal floats.
+ */
+#ifndef FC_POWERS_H
+#define FC_POWERS_H
+
+/* 5^27 is the last power of five below 2^63. */
+#define FC_MAX_EXPONENT 27
+
+static const uint64 powers_of_five[FC_MAX_EXPONENT + 1] = {
+	1,
+	5,
+	25,
+	125,
+	625,
+	3125,
+	15625,
+	78125,
+	390625,
+	1953125,
+	9765625,
+	48828125,
+	244140625,
+	1220703125,
+	6103515625,
+	30517578125,
+	152587890625,
+	762939453125,
+	3814697265625,
+	19073486328125,
+	95367431640625,
+	476837158203125,
+	2384185791015625,
+	11920928955078125,
+	59604644775390625,
+	298023223876953125,
+	1490116119384765625,
+	7450580596923828125,
+};
+
+#endif /* FC_POWERS_H */
