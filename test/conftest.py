@@ -88,16 +88,31 @@ def corners(server):
             ORDER BY 1""").rows]
 
 
+@pytest.fixture(scope="session")
+def janitor(server):
+    """Runs the fixtures' SQL.  Under Valgrind, a new connection takes a second."""
+    wires = [server.wire()]
+
+    def run(sql):
+        try:
+            wires[0].run(sql)
+        except ConnectionError:
+            # A crash fails the test that caused it, not all that follow.
+            wires[0] = server.wire()
+            wires[0].run(sql)
+
+    yield run
+    wires[0].close()
+
+
 @pytest.fixture
-def schema(server):
+def schema(server, janitor):
     """A schema for this test alone, first in its connections' search_path."""
     name = f"test_{next(schema_numbers)}"
-    with server.wire() as wire:
-        wire.run(f"CREATE SCHEMA {name}; GRANT ALL ON SCHEMA {name} TO public")
+    janitor(f"CREATE SCHEMA {name}; GRANT ALL ON SCHEMA {name} TO public")
     yield name
     server.check_log()
-    with server.wire() as wire:
-        wire.run(f"DROP SCHEMA {name} CASCADE")
+    janitor(f"DROP SCHEMA {name} CASCADE")
 
 
 @pytest.fixture(params=KERNELS)
@@ -147,13 +162,12 @@ def wire(connect_wire):
 
 
 @pytest.fixture
-def role(server, schema):
+def role(janitor, schema):
     """The name of a new role that can log in and has no privilege."""
     name = f"{schema}_role"
-    with server.wire() as wire:
-        wire.run(f"CREATE ROLE {name} LOGIN")
-        yield name
-        wire.run(f"DROP OWNED BY {name} CASCADE; DROP ROLE {name}")
+    janitor(f"CREATE ROLE {name} LOGIN")
+    yield name
+    janitor(f"DROP OWNED BY {name} CASCADE; DROP ROLE {name}")
 
 
 @pytest.fixture
