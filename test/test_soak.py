@@ -2,12 +2,14 @@
 
 from support.environment import ROOT, SEED
 
+VALUES = 500000
+
 
 def test_soak(wire, files):
     wire.run((ROOT / "test/soak/soak.sql").read_text())
-    (row,) = wire.run(f"CALL soak({SEED}, 1000000, '{files}')").rows
-    compared, generated, _ = map(int, row)
-    assert compared >= 1000000
+    (row,) = wire.run(f"CALL soak({SEED}, {VALUES}, '{files}')").rows
+    exported, imported, generated, _ = map(int, row)
+    assert exported >= VALUES
 
-    # Of the twelve comparisons of a value, few may be lost to shared errors.
-    assert compared > 10 * generated
+    # Few values may be lost to errors that core and fastcopy share.
+    assert imported > 0.8 * generated

@@ -3,10 +3,10 @@
 --   CALL soak(seed, values, directory)
 --
 -- Each round makes a table of new random values, in a random choice of columns,
--- and makes six trips with it, in every format, under random options and
--- settings.  On a trip core and fastcopy both export the table, and both import
--- the result.  Files, stored bytes and errors must all agree.  Each export and
--- each import of a value counts as one value compared.
+-- and draws a format, options and settings.  Core and fastcopy both export the
+-- table, and both import the result.  Files, stored bytes and errors must all
+-- agree.  A value counts once: if it is not NULL and its round's files were
+-- compared.
 
 CREATE TYPE soak_mood AS ENUM ('sad', 'so, so', 'quite "glad"', 'NULL', 'é');
 CREATE TYPE soak_pair AS (n int, t text, a float8[]);
@@ -23,6 +23,21 @@ CREATE FUNCTION some_time() RETURNS timestamp
 CREATE FUNCTION some_uuid() RETURNS uuid
   RETURN encode(int8send(hashfloat8extended(random(), 0)) ||
                 int8send(hashfloat8extended(random(), 0)), 'hex')::uuid;
+CREATE FUNCTION some_magnitude() RETURNS float8
+  RETURN (2 * below(2) - 1) * 10 ^ (60 * random() - 30);
+CREATE FUNCTION some_short_decimal() RETURNS text
+  RETURN (spread(20) * 999999)::int::text || 'e' || (below(61) - 30)::text;
+CREATE FUNCTION some_hex_group() RETURNS text
+  RETURN to_hex(below(65536) >> below(32));
+CREATE FUNCTION some_ipv6() RETURNS inet
+  RETURN concat_ws(':', some_hex_group(), some_hex_group(), some_hex_group(), some_hex_group(),
+                   some_hex_group(), some_hex_group(), some_hex_group(), some_hex_group())::inet;
+
+-- A range's bounds lie at some distance either side of a point, or are missing.
+CREATE FUNCTION distance(bits int) RETURNS float8
+  RETURN CASE WHEN random() < 0.9 THEN abs(spread(bits)) END;
+CREATE FUNCTION brackets() RETURNS text
+  RETURN ('{[),[],(),(]}'::text[])[1 + below(4)];
 
 -- POOL and LONG are random strings of the round, of 80 and 2,000 characters.
 CREATE TABLE soak_generators (weight int, expression text);
@@ -37,6 +52,10 @@ INSERT INTO soak_generators VALUES
   (1, 'spread(1) * 10 ^ (below(600) - 300)'),
   (2, '(spread(40) * 1e7)::float4'),
   (1, '(spread(1) * 10 ^ (below(50) - 15))::float4'),
+  (2, 'some_magnitude()'),
+  (2, 'some_magnitude()::float4'),
+  (1, 'some_short_decimal()::float8'),
+  (1, 'some_short_decimal()::float4'),
   (1, $$('{NaN,Infinity,-Infinity,-0,1e23,9e9}'::float8[])[below(7)]$$),
   (2, '(some_int() * 0.01)::numeric(15, 2)'),
   (2, 'round(some_int()::numeric * some_int() * 1e-12, below(24) - 3)'),
@@ -45,7 +64,7 @@ INSERT INTO soak_generators VALUES
   (1, '(abs(some_int()) * 0.01)::soak_price'),
   (4, 'substr(POOL, below(80), below(12))'),
   (2, 'substr(POOL, below(20), below(100))::varchar(70)'),
-  (1, 'substr(LONG, 1, (2000 * random() ^ 8)::int)'),
+  (1, 'left(LONG, (2000 * random() ^ 8)::int)'),
   (1, 'substr(POOL, below(80), below(12))::char(10)'),
   (1, 'substr(POOL, below(80), below(40))::name'),
   (1, $$('{"",NULL,"\\N","\\.",NA,0,t}'::text[])[below(8)]$$),
@@ -60,7 +79,26 @@ INSERT INTO soak_generators VALUES
   (1, 'make_interval(months => some_int() >> 16, days => some_int() >> 20,
                      secs => spread(30) * 1e7)'),
   (1, $$('{sad,"so, so","quite \"glad\"","NULL",é}'::soak_mood[])[below(6)]$$),
-  (1, $$inet '128.0.0.0' + some_int()$$),
+  (1, $$set_masklen(inet '128.0.0.0' + some_int(), least(below(64), 32))$$),
+  (1, $$set_masklen(inet '128.0.0.0' + some_int(), below(33))::cidr$$),
+  (1, 'set_masklen(some_ipv6(), least(below(256), 128))'),
+  (1, 'set_masklen(some_ipv6(), below(129))::cidr'),
+  (1, $$('{::,::ffff:0:0,fe80::}'::inet[])[1 + below(3)] + abs(some_int())::int8 * 2$$),
+  (1, $$lpad(to_hex((abs(spread(48)) * 2 ^ 47)::int8), 12, '0')::macaddr$$),
+  (1, '(below(256) - 128)::"char"'),
+  (1, 'point(some_float(), some_magnitude())'),
+  (1, 'some_int()::bit(13)'),
+  (1, 'substring(hashfloat8extended(random(), 0)::bit(64) FOR below(65))::varbit'),
+  (1, 'int4range(id - (distance(34) * 2e9)::int, id + (distance(34) * 2e9)::int, brackets())'),
+  (1, 'int8range(id - (distance(62) * 9e18)::int8, id + (distance(62) * 9e18)::int8, brackets())'),
+  (1, 'numrange((id - (distance(34) * 2e9)::int) * 0.01,
+                (id + (distance(34) * 2e9)::int) * 0.010, brackets())'),
+  (1, $$daterange(date '2010-01-01' - (distance(24) * 1e6)::int,
+                  date '2010-01-01' + (distance(24) * 4e6)::int, brackets())$$),
+  (1, $$tsrange(timestamp '2010-01-01' - distance(24) * interval '1000000 days',
+                timestamp '2010-01-01' + distance(24) * interval '4000000 days', brackets())$$),
+  (1, $$tstzrange(to_timestamp(1.2e9 - distance(24) * 1e11),
+                  to_timestamp(1.2e9 + distance(24) * 3e11), brackets())$$),
   (1, 'to_json(substr(POOL, below(80), below(40)))'),
   (1, $$jsonb_build_object('n', some_int() * 0.1, substr(POOL, below(80), below(5)),
                            jsonb_build_array(random() < 0.5, NULL, substr(POOL, 1, below(40))))$$),
@@ -80,11 +118,11 @@ CREATE FUNCTION some_text(length int, specials text, rate float8) RETURNS text
                                  ELSE chr(97 + below(26)) END, '')
           FROM generate_series(1, length));
 
-CREATE FUNCTION some_options(trip int) RETURNS text RETURN
-  CASE trip
-  WHEN 1 THEN 'FORMAT binary'
-  WHEN 2 THEN one_of('FORMAT text', $$DELIMITER ','$$, $$DELIMITER '-', NULL ''$$)
-  WHEN 3 THEN one_of('FORMAT text', $$DELIMITER ' '$$, $$DELIMITER ':', NULL 'nil'$$)
+CREATE FUNCTION some_options() RETURNS text RETURN
+  CASE below(6)
+  WHEN 0 THEN 'FORMAT binary'
+  WHEN 1 THEN one_of('FORMAT text', $$DELIMITER ','$$, $$DELIMITER '-', NULL ''$$)
+  WHEN 2 THEN one_of('FORMAT text', $$DELIMITER ' '$$, $$DELIMITER ':', NULL 'nil'$$)
   ELSE concat_ws(', ', 'FORMAT csv',
                  one_of(NULL, NULL, NULL, $$DELIMITER ';'$$, $$DELIMITER '.'$$, $$DELIMITER '1'$$),
                  one_of(NULL, NULL, NULL, $$QUOTE ''''$$, $$QUOTE '-'$$),
@@ -157,9 +195,10 @@ BEGIN
   RETURN total;
 END $$;
 
--- Returns how many of the export and the import succeeded.  Some options and
--- settings give a file that not even core can read.
-CREATE FUNCTION make_trip(options text, directory text) RETURNS int LANGUAGE plpgsql AS $$
+-- Tells whether there were files, and loaded rows, to compare.  Some options and
+-- settings give a file that not even core can write, or read.
+CREATE FUNCTION make_trip(options text, directory text, OUT written bool, OUT loaded bool)
+LANGUAGE plpgsql AS $$
 DECLARE
   export text := format('COPY %s TO %%L (%s%s)',
     one_of('soak_source', '(TABLE soak_source)'), options,
@@ -168,9 +207,10 @@ DECLARE
   expected text := attempt('off', format(export, directory || '/core'));
   actual text := attempt('require', format(export, directory || '/fast'));
   differing record;
-  succeeded int := 0;
 BEGIN
-  IF expected IS NULL AND actual IS NULL THEN
+  written := expected IS NULL AND actual IS NULL;
+  loaded := false;
+  IF written THEN
     IF pg_read_binary_file(directory || '/core') <> pg_read_binary_file(directory || '/fast') THEN
       RAISE 'the files differ after %', export;
     END IF;
@@ -179,7 +219,7 @@ BEGIN
     CREATE TEMP TABLE soak_fast (LIKE soak_source);
     expected := attempt('off', format(import, 'soak_core'));
     actual := replace(attempt('require', format(import, 'soak_fast')), 'soak_fast', 'soak_core');
-    succeeded := 1 + (expected IS NULL)::int;
+    loaded := expected IS NULL;
 
     -- *= compares the stored bytes.
     FOR differing IN EXECUTE 'SELECT c::text, f::text FROM soak_core c FULL JOIN soak_fast f
@@ -191,27 +231,27 @@ BEGIN
   IF expected IS DISTINCT FROM actual THEN
     RAISE 'core gives % but fastcopy %, with %', expected, actual, options;
   END IF;
-  RETURN succeeded;
 END $$;
 
-CREATE PROCEDURE soak(seed int, goal int8, directory text, INOUT compared int8 DEFAULT 0,
-                      INOUT generated int8 DEFAULT 0, INOUT rounds int DEFAULT 0)
+CREATE PROCEDURE soak(seed int, goal int8, directory text, INOUT exported int8 DEFAULT 0,
+                      INOUT imported int8 DEFAULT 0, INOUT generated int8 DEFAULT 0,
+                      INOUT rounds int DEFAULT 0)
 LANGUAGE plpgsql AS $$
 DECLARE
   encoding text;
   size int8;
+  trip record;
 BEGIN
-  WHILE compared < goal LOOP
+  WHILE exported < goal LOOP
     rounds := rounds + 1;
     PERFORM setseed(hashint8(seed::int8 * 1000000 + rounds) / 2147483648.0);
     encoding := one_of('UTF8', 'UTF8', 'UTF8', 'LATIN1', 'SJIS');
-    size := make_source(least(goal / 150, 40000)::int, encoding);
+    size := make_source(least(goal / 50, 60000)::int, encoding);
+    CALL choose_settings();
+    trip := make_trip(some_options() || ', ENCODING ' || encoding, directory);
     generated := generated + size;
-    FOR trip IN 1..6 LOOP
-      CALL choose_settings();
-      compared := compared + size * make_trip(some_options(trip) || ', ENCODING ' || encoding,
-                                              directory);
-    END LOOP;
+    exported := exported + size * trip.written::int;
+    imported := imported + size * trip.loaded::int;
     DROP TABLE soak_source;
     COMMIT;
   END LOOP;
