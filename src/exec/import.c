@@ -4,12 +4,14 @@
  */
 #include "postgres.h"
 
+#include "access/tableam.h"
 #include "commands/progress.h"
 #include "mb/pg_wchar.h"
 #include "pgstat.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "compat_import.h"
 #include "exec/import_state.h"
 
 static bool
@@ -19,15 +21,15 @@ is_compressed(const FcImport *import)
 }
 
 static FcInput *
-open_client(const FcImportRequest *request)
+open_client(const FcImport *import)
 {
+	const FcImportRequest *request = import->request;
 	List *attnums = CopyGetAttnums(RelationGetDescr(request->table),
 								   request->table, request->columns);
 
 	/* Clients tell by the format whether to look for \. in what they send. */
 	return fc_input_open_client(request->options.core.binary ||
-									request->options.compression !=
-										FC_COMPRESSION_NONE,
+									is_compressed(import),
 								list_length(attnums));
 }
 
@@ -39,7 +41,7 @@ open_input(FcImport *import)
 	MemoryContext caller = MemoryContextSwitchTo(import->input_context);
 
 	if (request->paths == NIL)
-		import->input = open_client(request);
+		import->input = open_client(import);
 	else
 		import->input = fc_input_open(
 			list_nth(request->paths, import->at.input), request->is_program);
@@ -76,6 +78,28 @@ fc_import_report_progress(FcImport *import)
 	pgstat_progress_update_multi_param(lengthof(which), which, values);
 }
 
+static bool
+is_unreadable(int code)
+{
+	return code == ERRCODE_INVALID_TEXT_REPRESENTATION ||
+		   code == ERRCODE_INVALID_DATETIME_FORMAT ||
+		   code == ERRCODE_CHARACTER_NOT_IN_REPERTOIRE ||
+		   code == ERRCODE_UNTRANSLATABLE_CHARACTER;
+}
+
+void
+fc_import_report_position(void *arg)
+{
+	const FcImport *import = arg;
+	int input = fc_core_report_position(import);
+
+	if (import->request->name_paths)
+		errcontext("file \"%s\"",
+				   (char *) list_nth(import->request->paths, input));
+	if (import->at.hint != NULL && is_unreadable(geterrcode()))
+		errhint("%s", import->at.hint);
+}
+
 FcWindowStatus
 fc_import_extend(FcImport *import)
 {
@@ -109,6 +133,22 @@ fc_import_find(FcImport *import)
 	return true;
 }
 
+void
+fc_import_skip_row(FcImport *import)
+{
+	FcText *value = &import->at.value;
+
+	/* Core leaves this column in the context until it converts another. */
+	if (value->data != NULL)
+	{
+		value->len = Min(value->len, FC_SHOWN_BYTES);
+		value->data = memcpy(import->skipped_value, value->data, value->len);
+	}
+	import->skipped = true;
+	import->at.hint = NULL;
+	fc_core_count_skipped_row(import);
+}
+
 FcSplitter *
 fc_import_splitter(FcImport *import, FcSyntax syntax)
 {
@@ -127,13 +167,27 @@ fc_import_splitter(FcImport *import, FcSyntax syntax)
 	return splitter;
 }
 
+/* Is each row stored in this table's heap, as it is when we have read it? */
+static bool
+stores_rows_as_read(const FcImportRequest *request)
+{
+	Relation table = request->table;
+	const TupleConstr *constraints = RelationGetDescr(table)->constr;
+
+	return table->rd_tableam == GetHeapamTableAmRoutine() &&
+		   table->rd_rel->relkind == RELKIND_RELATION &&
+		   RelationGetNumberOfAttributes(table) > 0 && request->where == NULL &&
+		   !(constraints && constraints->has_generated_stored) &&
+		   !(table->trigdesc && table->trigdesc->trig_insert_before_row);
+}
+
 /* Opens the first input, and reads what comes before its rows. */
 static void
 begin_input(FcImport *import)
 {
 	const FcImportRequest *request = import->request;
 	ErrorContextCallback position = {.previous = error_context_stack,
-									 .callback = fc_core_report_position,
+									 .callback = fc_import_report_position,
 									 .arg = import};
 
 	open_input(import);
@@ -165,6 +219,13 @@ fc_import(const FcImportRequest *request, int64 *bytes)
 	import->column_names = request->columns;
 	fc_arena_init(&import->arena);
 	initStringInfo(&import->argument);
+	if (stores_rows_as_read(request))
+		import->former = fc_tuple_former_create(
+			RelationGetDescr(request->table), &import->arena);
+	fc_marker_init(&import->null_marker, options->core.null_print);
+	if (fc_compat_default_marker(&options->core) != NULL)
+		fc_marker_init(&import->default_marker,
+					   fc_compat_default_marker(&options->core));
 
 	if (options->excel)
 	{

@@ -6,9 +6,28 @@
 
 #include "catalog/pg_type.h"
 #include "utils/memutils.h"
+#include "utils/rel.h"
 
 #include "compat_import.h"
 #include "exec/import_state.h"
+
+void
+fc_column_init(FcImport *import, FcImportColumn *column, int index)
+{
+	const FcImportRequest *request = import->request;
+	Form_pg_attribute attribute =
+		TupleDescAttr(RelationGetDescr(request->table), index);
+
+	column->index = index;
+	column->name = NameStr(attribute->attname);
+	column->typmod = attribute->atttypmod;
+	fc_reader_init(&column->reader, attribute->atttypid, attribute->atttypmod,
+				   request->options.core.binary, &import->arena,
+				   request->kernels);
+	column->plain = column->function->fn_strict &&
+					!OidIsValid(column->reader.domain) && !column->force_null &&
+					!column->force_not_null && !column->ignored;
+}
 
 void
 fc_column_check_default(const FcImportColumn *column)
@@ -84,7 +103,7 @@ fc_column_input(FcImport *import, FcImportColumn *column, FcText field,
 
 	nulls[column->index] = field.data == NULL;
 	if (!valid)
-		fc_core_skip_row(import);
+		fc_import_skip_row(import);
 }
 
 FcText

@@ -9,14 +9,12 @@
  */
 #include "postgres.h"
 
-#include "access/tableam.h"
 #include "mb/pg_wchar.h"
 #include "utils/rel.h"
 
 #include "base/binary.h"
 #include "compat_import.h"
 #include "exec/import_state.h"
-#include "exec/import_tuple.h"
 
 /*
  * Core remembers the line number of each row that awaits insertion, and reports
@@ -28,8 +26,7 @@ typedef struct FcCore
 {
 	CopyFromStateData state; /* as BeginCopyFrom() left it */
 	FcImport *import;
-	CopyFromState cstate;  /* the one that CopyFrom() runs on */
-	FcTupleFormer *former; /* unless forming tuples is left to core */
+	CopyFromState cstate; /* the one that CopyFrom() runs on */
 	bool row_found;
 	bool parsing; /* else core is inserting, and knows the position best */
 	bool reporting_position;
@@ -59,23 +56,13 @@ shown(FcText text)
 					 : NULL;
 }
 
-static bool
-is_unreadable(int code)
-{
-	return code == ERRCODE_INVALID_TEXT_REPRESENTATION ||
-		   code == ERRCODE_INVALID_DATETIME_FORMAT ||
-		   code == ERRCODE_CHARACTER_NOT_IN_REPERTOIRE ||
-		   code == ERRCODE_UNTRANSLATABLE_CHARACTER;
-}
-
 /*
  * Shows core's callback the state that core's own parser would have had, which
  * spares copying and terminating every line and value.
  */
-void
-fc_core_report_position(void *arg)
+int
+fc_core_report_position(const FcImport *import)
 {
-	FcImport *import = arg;
 	const FcImportRequest *request = import->request;
 	const FcCore *core = import->core;
 	FcPosition at = import->at;
@@ -107,11 +94,7 @@ fc_core_report_position(void *arg)
 	view.cur_attname = at.column;
 	view.cur_attval = at.column ? shown(at.value) : NULL;
 	CopyFromErrorCallback(&view);
-
-	if (request->name_paths)
-		errcontext("file \"%s\"", (char *) list_nth(request->paths, at.input));
-	if (at.hint != NULL && is_unreadable(geterrcode()))
-		errhint("%s", at.hint);
+	return at.input;
 }
 
 static void
@@ -124,7 +107,7 @@ enter_parser(FcCore *core)
 		if (error_context_stack == NULL ||
 			error_context_stack->arg != core->cstate)
 			elog(ERROR, "unexpected error context in COPY FROM");
-		error_context_stack->callback = fc_core_report_position;
+		error_context_stack->callback = fc_import_report_position;
 		error_context_stack->arg = core->import;
 		core->cstate->line_buf_valid = true;
 		core->reporting_position = true;
@@ -154,7 +137,7 @@ find_row(FcCore *core)
  * just before its values, and this leaves it as ExecMaterializeSlot() would.
  */
 static inline void
-store_tuple(FcCore *core, Datum *values, const bool *nulls)
+store_tuple(const FcTupleFormer *former, Datum *values, const bool *nulls)
 {
 	HeapTupleTableSlot *slot =
 		(HeapTupleTableSlot *) ((char *) values -
@@ -162,24 +145,9 @@ store_tuple(FcCore *core, Datum *values, const bool *nulls)
 
 	if (unlikely(slot->base.tts_values != values || slot->tuple != NULL))
 		elog(ERROR, "unexpected slot in COPY FROM");
-	slot->tuple =
-		fc_tuple_form(core->former, values, nulls, slot->base.tts_mcxt);
+	slot->tuple = fc_tuple_form(former, values, nulls, slot->base.tts_mcxt);
 	if (slot->tuple != NULL)
 		slot->base.tts_flags |= TTS_FLAG_SHOULDFREE;
-}
-
-/* Is each row stored in this table's heap, as it is when we have read it? */
-static bool
-stores_rows_as_read(const FcImportRequest *request)
-{
-	Relation table = request->table;
-	const TupleConstr *constraints = RelationGetDescr(table)->constr;
-
-	return table->rd_tableam == GetHeapamTableAmRoutine() &&
-		   table->rd_rel->relkind == RELKIND_RELATION &&
-		   RelationGetNumberOfAttributes(table) > 0 && request->where == NULL &&
-		   !(constraints && constraints->has_generated_stored) &&
-		   !(table->trigdesc && table->trigdesc->trig_insert_before_row);
 }
 
 /* Mirrors NextCopyFrom(). */
@@ -205,8 +173,8 @@ read_row(FcCore *core, ExprContext *econtext, Datum *values, bool *nulls)
 		values[state->defmap[i]] =
 			ExecEvalExpr(fc_compat_nth_default(state, i), econtext,
 						 &nulls[state->defmap[i]]);
-	if (core->former != NULL && !import->skipped)
-		store_tuple(core, values, nulls);
+	if (import->former != NULL && !import->skipped)
+		store_tuple(import->former, values, nulls);
 }
 
 #ifdef FC_HAVE_COPY_ROUTINE
@@ -308,25 +276,15 @@ static void
 describe_column(FcImport *import, FcImportColumn *column, int index)
 {
 	const CopyFromStateData *state = &import->core->state;
-	Form_pg_attribute attribute =
-		TupleDescAttr(RelationGetDescr(state->rel), index);
 
-	column->index = index;
-	column->name = NameStr(attribute->attname);
 	column->function = &state->in_functions[index];
 	column->ioparam = state->typioparams[index];
-	column->typmod = attribute->atttypmod;
 	column->default_value = fc_compat_default_of(state, index);
 	column->force_null = state->opts.force_null_flags[index];
 	column->force_not_null = state->opts.force_notnull_flags[index];
 	column->ignored = !state->opts.binary && state->convert_select_flags &&
 					  !state->convert_select_flags[index];
-	fc_reader_init(&column->reader, attribute->atttypid, attribute->atttypmod,
-				   state->opts.binary, &import->arena,
-				   import->request->kernels);
-	column->plain = column->function->fn_strict &&
-					!OidIsValid(column->reader.domain) && !column->force_null &&
-					!column->force_not_null && !column->ignored;
+	fc_column_init(import, column, index);
 }
 
 /* A callback gets no argument.  Nothing can start a COPY during one. */
@@ -420,26 +378,6 @@ fc_core_read_binary_header(FcImport *import)
 	dismiss_referee(import->core);
 }
 
-/*
- * Before version 18, data and then \. is a row.  The marker is what the input
- * ends in, unless the row does too: as an escaped backslash and a full stop.
- */
-static bool
-ends_in_marker(const CopyFromStateData *referee, const char *text, size_t len)
-{
-	const StringInfoData *line = &referee->line_buf;
-
-	if (referee->opts.csv_mode || referee->input_reached_eof)
-		return false;
-	len -= len > 1 && memcmp(text + len - 2, "\r\n", 2) == 0 &&
-				   referee->eol_type == EOL_CRNL
-			   ? 2
-			   : 1;
-	return len >= 3 && memcmp(text + len - 2, "\\.", 2) == 0 &&
-		   (line->len < 3 ||
-			memcmp(text + len - 3, line->data + line->len - 3, 3) != 0);
-}
-
 StaticAssertDecl((int) FC_NEWLINE_ANY == EOL_UNKNOWN &&
 					 (int) FC_NEWLINE_LF == EOL_NL &&
 					 (int) FC_NEWLINE_CR == EOL_CR &&
@@ -461,8 +399,8 @@ fc_core_read_line(FcImport *import, FcNewline *newline, FcCoreLine *line)
 	call_referee(core);
 	found = NextCopyFromRawFields(referee, &line->fields, &line->nfields);
 	line->defaults = defaults;
-	line->had_marker = found && ends_in_marker(referee, import->window.start,
-											   referee_has_taken(core));
+	line->taken = (FcText){import->window.start, referee_has_taken(core)};
+	line->at_end = referee->input_reached_eof;
 	dismiss_referee(core);
 
 	*newline = (FcNewline) referee->eol_type;
@@ -471,20 +409,10 @@ fc_core_read_line(FcImport *import, FcNewline *newline, FcCoreLine *line)
 }
 
 void
-fc_core_skip_row(FcImport *import)
+fc_core_count_skipped_row(FcImport *import)
 {
-	FcText *value = &import->at.value;
-
-	/* Core leaves this column in the context until it converts another. */
-	if (value->data != NULL)
-	{
-		value->len = Min(value->len, FC_SHOWN_BYTES);
-		value->data = memcpy(import->skipped_value, value->data, value->len);
-	}
-	import->skipped = true;
-	import->at.hint = NULL;
 	fc_compat_skip_row(import->core->cstate, import->at.line, import->at.column,
-					   shown(*value));
+					   shown(import->at.value));
 }
 
 void
@@ -508,9 +436,6 @@ fc_core_begin(FcImport *import)
 		describe_column(import, &import->columns[i],
 						list_nth_int(cstate->attnumlist, i) - 1);
 
-	if (stores_rows_as_read(request))
-		core->former = fc_tuple_former_create(RelationGetDescr(request->table),
-											  &import->arena);
 	init_referee(core);
 	attach(core);
 }

@@ -8,25 +8,18 @@
  */
 #include "postgres.h"
 
-#include "compat_import.h"
 #include "exec/import_excel.h"
 
 static void
 begin_input(FcImport *import)
 {
-	const CopyFormatOptions *options = &import->request->options.core;
 	FcExcelParser *parser = import->parser_state;
 	MemoryContext caller;
 
 	if (parser == NULL)
 	{
-		const char *default_marker = fc_compat_default_marker(options);
-
 		import->parser_state = parser = palloc0(sizeof(FcExcelParser));
 		parser->splitter = fc_import_splitter(import, FC_SYNTAX_EXCEL);
-		fc_marker_init(&parser->null_marker, options->null_print);
-		if (default_marker != NULL)
-			fc_marker_init(&parser->default_marker, default_marker);
 	}
 
 	caller = MemoryContextSwitchTo(import->input_context);
@@ -59,8 +52,8 @@ describe_cells(FcImport *import, FcExcelParser *parser)
 		cell->kind = fc_cell_kind(cell->column->reader.type);
 		cell->direct =
 			cell->column->plain && !layout->padded &&
-			parser->default_marker.text.data == NULL &&
-			!(layout->all_quoted && parser->null_marker.text.len > 0) &&
+			import->default_marker.text.data == NULL &&
+			!(layout->all_quoted && import->null_marker.text.len > 0) &&
 			cell->kind != FC_CELL_MONEY &&
 			!(cell->kind == FC_CELL_NUMBER && commas);
 		cell->doubts_point = cell->kind == FC_CELL_NUMBER &&
@@ -295,7 +288,7 @@ read_directly(FcImport *import, const FcExcelParser *parser,
 	const FcSplitter *splitter = parser->splitter;
 	Datum *value = &values[column->index];
 
-	if (fc_marker_matches(&parser->null_marker, raw))
+	if (fc_marker_matches(&import->null_marker, raw))
 		return true;
 	nulls[column->index] = false;
 	if (unlikely(raw.escaped))

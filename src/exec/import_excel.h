@@ -36,10 +36,8 @@ typedef struct FcExcelParser
 {
 	FcSplitter *splitter;
 	FcExcelLayout layout;
-	FcExcelCell *cells; /* NULL until the input's first row */
-	int nneeded;		/* up to the last that has a column */
-	FcMarker null_marker;
-	FcMarker default_marker;
+	FcExcelCell *cells;	 /* NULL until the input's first row */
+	int nneeded;		 /* up to the last that has a column */
 	bool is_filler[256]; /* the bytes of rows that are blank */
 	uint32 breaks;		 /* in the latest row, and not yet counted */
 

@@ -79,7 +79,7 @@ refuse_cell(FcImport *import, const FcExcelCell *cell,
 	/* A missing option is the statement's fault, not this row's. */
 	if (import->soft_errors != NULL && !problem->ambiguous)
 	{
-		fc_core_skip_row(import);
+		fc_import_skip_row(import);
 		return;
 	}
 	ereport(
@@ -129,7 +129,7 @@ clean_cell(FcImport *import, FcExcelParser *parser, const FcExcelCell *cell,
 		value = fc_cell_trim(value);
 	import->at.value = value;
 
-	if (fc_marker_matches(&parser->null_marker, raw))
+	if (fc_marker_matches(&import->null_marker, raw))
 		return (FcText){0};
 	if (cell->kind != FC_CELL_VERBATIM && value.len == 0)
 		return (FcText){0};
@@ -138,7 +138,7 @@ clean_cell(FcImport *import, FcExcelParser *parser, const FcExcelCell *cell,
 	 * Quotes tell a value from the NULL string, unless the program that wrote
 	 * the file quotes everything.
 	 */
-	if (fc_marker_matches(&parser->null_marker,
+	if (fc_marker_matches(&import->null_marker,
 						  (FcRawField){value.data, value.len, false}) &&
 		(!is_quoted(splitter, raw) ||
 		 (parser->layout.all_quoted && is_all_quoted(import, parser))))
@@ -165,9 +165,9 @@ fc_excel_read_cell(FcImport *import, const FcExcelCell *cell, FcRawField raw,
 
 	import->at.column = column->name;
 	value = fc_column_force(column, clean_cell(import, parser, cell, raw),
-							parser->null_marker.text);
-	if (parser->default_marker.text.data != NULL &&
-		fc_marker_matches(&parser->default_marker, raw))
+							import->null_marker.text);
+	if (import->default_marker.text.data != NULL &&
+		fc_marker_matches(&import->default_marker, raw))
 	{
 		fc_column_check_default(column);
 		values[column->index] = ExecEvalExpr(

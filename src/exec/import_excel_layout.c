@@ -7,7 +7,6 @@
 #include "mb/pg_wchar.h"
 #include "utils/rel.h"
 
-#include "compat_import.h"
 #include "exec/import_excel.h"
 
 static FcText

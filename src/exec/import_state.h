@@ -13,6 +13,7 @@
 #define FC_IMPORT_STATE_H
 
 #include "exec/import.h"
+#include "exec/import_tuple.h"
 #include "format/split.h"
 #include "io/input.h"
 #include "io/input_window.h"
@@ -33,6 +34,14 @@ typedef struct FcPosition
 	FcText value;	  /* of that column; stale without one */
 	const char *hint; /* for errors about unreadable input */
 } FcPosition;
+
+/* A string that a whole field may be, in a form that is quick to compare. */
+typedef struct FcMarker
+{
+	FcText text;
+	uint64 head; /* its first eight bytes */
+	uint64 head_mask;
+} FcMarker;
 
 /* A column that the input fills. */
 typedef struct FcImportColumn
@@ -83,11 +92,14 @@ struct FcImport
 	List *column_names; /* FORMAT excel takes them from the header */
 	FcImportColumn *columns;
 	int ncolumns;
+	FcMarker null_marker;
+	FcMarker default_marker; /* has no text without the DEFAULT option */
 
 	ExprContext *econtext;
 	Node *soft_errors; /* under ON_ERROR ignore */
 	bool skipped;	   /* has the current row had a soft error? */
 	FcArena arena;
+	FcTupleFormer *former;	 /* unless forming tuples is left to core */
 	StringInfoData argument; /* for input functions */
 
 	FcPosition at;
@@ -106,8 +118,14 @@ extern bool fc_import_find(FcImport *import);
 
 extern void fc_import_report_progress(FcImport *import);
 
+/* The callback that gives errors their context. */
+extern void fc_import_report_position(void *import);
+
 /* fc_window_extend() on the import's window, with a progress report. */
 extern FcWindowStatus fc_import_extend(FcImport *import);
+
+/* Skips the current row, for the value at the current position. */
+extern void fc_import_skip_row(FcImport *import);
 
 /* Creates a splitter that lasts as long as the import. */
 extern FcSplitter *fc_import_splitter(FcImport *import, FcSyntax syntax);
@@ -122,8 +140,8 @@ fc_import_release(FcImport *import, FcSplitter *splitter)
 
 /* import_core.c */
 
-/* Gives the context of errors that occur outside fc_core_load(). */
-extern void fc_core_report_position(void *import);
+/* Adds core's line of context to an error.  Returns the input that it is in. */
+extern int fc_core_report_position(const FcImport *import);
 
 /* Has core check the options and the columns, and fills in the latter. */
 extern void fc_core_begin(FcImport *import);
@@ -142,7 +160,8 @@ typedef struct FcCoreLine
 	char **fields; /* NULL for a NULL */
 	int nfields;
 	const bool *defaults; /* by FcImportColumn.index; NULL before version 16 */
-	bool had_marker;	  /* did \. follow the data? */
+	FcText taken;		  /* the end of the line as written */
+	bool at_end;		  /* did the input end before a newline came? */
 } FcCoreLine;
 
 /*
@@ -153,10 +172,13 @@ typedef struct FcCoreLine
 extern bool fc_core_read_line(FcImport *import, FcNewline *newline,
 							  FcCoreLine *line);
 
-/* Has core skip the current row, for the value at the current position. */
-extern void fc_core_skip_row(FcImport *import);
+/* Has core count, and perhaps report, the current row as skipped. */
+extern void fc_core_count_skipped_row(FcImport *import);
 
 /* import_column.c */
+
+/* Completes a column whose function and options core has supplied. */
+extern void fc_column_init(FcImport *import, FcImportColumn *column, int index);
 
 /* fc_read() for a field that is "escaped".  Never fails, but may decline. */
 extern bool fc_column_read_escaped(FcImport *import, FcImportColumn *column,
@@ -180,14 +202,6 @@ extern void fc_column_input(FcImport *import, FcImportColumn *column,
 
 /* Copies a string to the current row's memory, where slack follows it. */
 extern FcText fc_import_copy(FcImport *import, const char *string);
-
-/* The NULL string, in a form that is quick to compare. */
-typedef struct FcMarker
-{
-	FcText text;
-	uint64 head; /* its first eight bytes */
-	uint64 head_mask;
-} FcMarker;
 
 extern void fc_marker_init(FcMarker *marker, const char *string);
 

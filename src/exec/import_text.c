@@ -24,8 +24,6 @@ typedef struct TextParser
 {
 	FcSplitter *splitter;
 	bool can_split;
-	FcMarker null_marker;
-	FcMarker default_marker;   /* has no text without the DEFAULT option */
 	FcImportColumn *plain_end; /* of the leading columns that are plain */
 	Field *fields;			   /* one for each column */
 
@@ -43,7 +41,6 @@ static TextParser *
 create_parser(FcImport *import)
 {
 	const CopyFormatOptions *options = &import->request->options.core;
-	const char *default_marker = fc_compat_default_marker(options);
 	TextParser *parser = palloc0(sizeof(TextParser));
 
 	parser->splitter = fc_import_splitter(
@@ -53,11 +50,8 @@ create_parser(FcImport *import)
 						!is_newline(parser->splitter->dialect.escape);
 	parser->fields = palloc(import->ncolumns * sizeof(Field));
 
-	fc_marker_init(&parser->null_marker, options->null_print);
 	parser->plain_end = import->columns;
-	if (default_marker != NULL)
-		fc_marker_init(&parser->default_marker, default_marker);
-	else
+	if (import->default_marker.text.data == NULL)
 		while (parser->plain_end < import->columns + import->ncolumns &&
 			   parser->plain_end->plain)
 			parser->plain_end++;
@@ -131,6 +125,27 @@ settle_newline(FcSplitter *splitter)
 	fc_splitter_keep_first(splitter);
 }
 
+/*
+ * Before version 18, data and then \. is a row.  The marker is what core's line
+ * ends in, unless the row does too: as an escaped backslash and a full stop.
+ */
+static bool
+ends_in_marker(const FcCoreLine *line, FcText row, const FcDialect *dialect)
+{
+	const char *text = line->taken.data;
+	size_t len = line->taken.len;
+
+	if (dialect->syntax != FC_SYNTAX_TEXT || line->at_end)
+		return false;
+	len--;
+	if (dialect->newline == FC_NEWLINE_CRLF && len > 0 &&
+		memcmp(text + len - 1, "\r\n", 2) == 0)
+		len--;
+	return len >= 3 && memcmp(text + len - 2, "\\.", 2) == 0 &&
+		   (row.len < 3 ||
+			memcmp(text + len - 3, row.data + row.len - 3, 3) != 0);
+}
+
 static bool
 read_by_core(FcImport *import, TextParser *parser)
 {
@@ -143,7 +158,8 @@ read_by_core(FcImport *import, TextParser *parser)
 		return false;
 
 	/* Core reads on after data and a marker, except from the client. */
-	if (parser->core_line.had_marker && import->input->name == NULL)
+	if (import->input->name == NULL &&
+		ends_in_marker(&parser->core_line, import->at.text, &splitter->dialect))
 	{
 		FcText text = import->at.text;
 
@@ -180,13 +196,13 @@ decode_field(FcImport *import, TextParser *parser, FcRawField raw, int number)
 	Field field = {0};
 	bool unchecked = false;
 
-	if (fc_marker_matches(&parser->null_marker, raw))
+	if (fc_marker_matches(&import->null_marker, raw))
 		return field;
 
 	field.value = fc_import_value(import, splitter, raw, &unchecked);
-	field.is_default = parser->default_marker.text.data != NULL &&
+	field.is_default = import->default_marker.text.data != NULL &&
 					   number < import->ncolumns &&
-					   fc_marker_matches(&parser->default_marker, raw);
+					   fc_marker_matches(&import->default_marker, raw);
 
 	if (field.is_default)
 		fc_column_check_default(&import->columns[number]);
@@ -219,7 +235,7 @@ convert_fields(FcImport *import, int first, int nfields, Datum *values,
 
 		import->at.column = column->name;
 		import->at.value = fc_column_force(column, parser->fields[i].value,
-										   parser->null_marker.text);
+										   import->null_marker.text);
 		if (parser->fields[i].is_default)
 			values[column->index] = ExecEvalExpr(
 				column->default_value, import->econtext, &nulls[column->index]);
@@ -302,7 +318,7 @@ read_row(FcImport *import, Datum *values, bool *nulls, bool is_csv)
 			FcRawField raw = fc_line_shift(&line);
 			Datum *value = &values[column->index];
 
-			if (fc_marker_matches(&parser->null_marker, raw))
+			if (fc_marker_matches(&import->null_marker, raw))
 				continue;
 			nulls[column->index] = false;
 			if (unlikely(raw.escaped))

@@ -6,6 +6,8 @@
 #ifndef FC_CLASSIFY_BLOCK_H
 #define FC_CLASSIFY_BLOCK_H
 
+#include "simd/digits.h"
+
 #define FC_BLOCK_BYTES 64
 #define FC_EVEN_BITS UINT64_C(0x5555555555555555)
 
@@ -98,31 +100,18 @@ match_unusual(const char *block)
  * A byte at a time would be slower than core's parser, so CPUs without vectors
  * work on eight bytes in a word.
  */
-#define FC_IN_EACH_BYTE(c) (UINT64_C(0x0101010101010101) * (uint8_t) (c))
-
-FC_VEC_INLINE uint64_t
-load_word(const char *src)
-{
-	uint64_t word;
-
-	memcpy(&word, src, 8);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-	word = __builtin_bswap64(word);
-#endif
-	return word;
-}
 
 /* Sets the top bit of the bytes that are zero. */
 FC_VEC_INLINE uint64_t
 zero_bytes(uint64_t word)
 {
-	return ~(((word & FC_IN_EACH_BYTE(0x7F)) + FC_IN_EACH_BYTE(0x7F)) | word);
+	return ~(((word & FC_EACH_BYTE(0x7F)) + FC_EACH_BYTE(0x7F)) | word);
 }
 
 FC_VEC_INLINE uint64_t
 top_bits(uint64_t word)
 {
-	return (word & FC_IN_EACH_BYTE(0x80)) * UINT64_C(0x0002040810204081) >> 56;
+	return (word & FC_EACH_BYTE(0x80)) * UINT64_C(0x0002040810204081) >> 56;
 }
 
 FC_VEC_INLINE uint64_t
@@ -132,7 +121,7 @@ match(const char *block, char c)
 
 #pragma GCC unroll 8
 	for (int i = 0; i < FC_BLOCK_BYTES; i += 8)
-		mask |= top_bits(zero_bytes(load_word(block + i) ^ FC_IN_EACH_BYTE(c)))
+		mask |= top_bits(zero_bytes(fc_load_word(block + i) ^ FC_EACH_BYTE(c)))
 				<< i;
 	return mask;
 }
@@ -145,11 +134,11 @@ may_match_any(const char *block, char first, char second)
 #pragma GCC unroll 8
 	for (int i = 0; i < FC_BLOCK_BYTES; i += 8)
 	{
-		uint64_t word = load_word(block + i);
+		uint64_t word = fc_load_word(block + i);
 
-		found |= zero_bytes(word & FC_IN_EACH_BYTE(0xF0)) |
-				 zero_bytes(word ^ FC_IN_EACH_BYTE(first)) |
-				 zero_bytes(word ^ FC_IN_EACH_BYTE(second));
+		found |= zero_bytes(word & FC_EACH_BYTE(0xF0)) |
+				 zero_bytes(word ^ FC_EACH_BYTE(first)) |
+				 zero_bytes(word ^ FC_EACH_BYTE(second));
 	}
 	return top_bits(found) != 0;
 }
@@ -162,7 +151,7 @@ match_unusual(const char *block)
 #pragma GCC unroll 8
 	for (int i = 0; i < FC_BLOCK_BYTES; i += 8)
 	{
-		uint64_t word = load_word(block + i);
+		uint64_t word = fc_load_word(block + i);
 
 		mask |= top_bits(word | zero_bytes(word)) << i;
 	}

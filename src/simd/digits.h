@@ -15,8 +15,7 @@
 
 typedef struct FcDigitKernels
 {
-	/* Decodes 2 * len hexadecimal digits of either case, if that is what they
-	 * are, to len bytes. */
+	/* Decodes 2 * len hexadecimal digits to len bytes, or returns false. */
 	bool (*unhex)(char *dst, const char *src, size_t len);
 
 	/* Likewise for a uuid as uuid_out() spells it. */
@@ -34,7 +33,7 @@ typedef struct FcDigitKernels
 	size_t (*element_span)(const char *src, size_t len);
 } FcDigitKernels;
 
-#define FC_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+#define FC_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t) (byte))
 
 static const uint32_t fc_powers_of_ten[] = {
 	1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};

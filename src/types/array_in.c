@@ -58,7 +58,7 @@ fc_prepare_array(FcReader *reader, bool binary)
 	reader->state = type;
 
 	/* A constraint must not run again when a later element is declined. */
-	return type->reader.read != fc_read_nothing &&
+	return fc_reader_exists(&type->reader) &&
 		   !OidIsValid(type->reader.domain) && delimiter == ',';
 }
 
@@ -162,8 +162,8 @@ end_array(const FcArrayParts *parts, FcArena *arena)
 
 /*
  * The parse_ functions return the end of what they read, or NULL.  The text is
- * known to end in a closing brace, so only they need to watch for its end that
- * can pass one.
+ * known to end in a closing brace, so only code that can pass a brace needs to
+ * watch for the end.
  */
 
 /* Starts after the opening quote. */

@@ -67,9 +67,6 @@ extern FcRead fc_read_json, fc_read_jsonb, fc_recv_jsonb;
 extern FcRead fc_read_array, fc_recv_array;
 extern FcPrepare fc_prepare_array;
 
-/* reader.c */
-extern FcRead fc_read_nothing;
-
 /* Copies len bytes, and maybe slack after them, sparing short values a call. */
 static inline void
 fc_copy_with_slack(char *dst, const char *src, size_t len)

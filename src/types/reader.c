@@ -67,8 +67,8 @@ fc_arena_grow(FcArena *arena, size_t size)
 	arena->end = arena->pos + size;
 }
 
-bool
-fc_read_nothing(FcReader *reader, const char *src, size_t len, Datum *value)
+static bool
+read_nothing(FcReader *reader, const char *src, size_t len, Datum *value)
 {
 	return false;
 }
@@ -111,7 +111,7 @@ fc_reader_init(FcReader *reader, Oid type, int32 typmod, bool binary,
 {
 	const FcReaderEntry *entry;
 
-	*reader = (FcReader){.read = fc_read_nothing,
+	*reader = (FcReader){.read = read_nothing,
 						 .arena = arena,
 						 .kernels = kernels,
 						 .typmod = typmod,
@@ -128,6 +128,12 @@ fc_reader_init(FcReader *reader, Oid type, int32 typmod, bool binary,
 		reader->read_text = entry->read;
 		choose_shortcuts(reader);
 	}
+}
+
+bool
+fc_reader_exists(const FcReader *reader)
+{
+	return reader->read != read_nothing;
 }
 
 bool

@@ -117,6 +117,9 @@ extern void fc_reader_init(FcReader *reader, Oid type, int32 typmod,
 						   bool binary, FcArena *arena,
 						   const FcKernels *kernels);
 
+/* False if the type has no reader, so that every field is declined. */
+extern bool fc_reader_exists(const FcReader *reader);
+
 /*
  * Returns false to decline.  Short integers and strings cost less to read than
  * a call does (the many_ints and short_strings benchmarks).
