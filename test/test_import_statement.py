@@ -174,6 +174,22 @@ def test_batches_decide_which_error_comes_first(wire, width):
     assert states == {"23505", "22P02"}
 
 
+@pytest.mark.parametrize("table", [
+    "t (a int, b text)", "t (a int UNIQUE, b text)", "t (a int CHECK (seen()), b text)",
+    "t (a int, b text); ALTER TABLE t ALTER b SET STORAGE plain",
+    "t (a int, b text, " + ", ".join(f"n{i} name DEFAULT ''" for i in range(130)) + ")",
+], ids=["bare", "index", "check", "plain storage", "wide"])
+def test_binary_batches_end_early_only_where_that_cannot_show(wire, table):
+    wire.run(f"""CREATE FUNCTION seen() RETURNS bool LANGUAGE plpgsql AS $$ BEGIN
+                     RAISE NOTICE '%', (SELECT count(*) FROM t); RETURN true; END $$;
+                 CREATE TABLE {table}""")
+    data = wire.run("""COPY (SELECT i % 30, repeat(md5(i::text), 300)
+                             FROM generate_series(1, 40) i) TO STDOUT (format binary)""").data
+    sql = "COPY t (a, b) FROM STDIN (format binary)"
+    outcome(wire, sql, copy_in=data, after="SELECT a, b FROM t")
+    assert "EOF" in same_error(wire, sql, copy_in=data[:-9]).error["M"]
+
+
 def test_triggers_see_rows_and_change_settings_between_them(wire):
     wire.run("""
         CREATE TABLE t (a timestamptz, d date, b text);

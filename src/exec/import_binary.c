@@ -4,13 +4,71 @@
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
+#include "access/htup_details.h"
 #include "utils/memutils.h"
+#include "utils/rel.h"
 
 #include "base/binary.h"
 #include "exec/import_state.h"
 
 #define TRAILER (-1)
 #define NULL_SIZE (-1)
+
+typedef struct BinaryParser
+{
+	bool counts_bytes; /* towards the end of a batch */
+} BinaryParser;
+
+/* Does every row fit a page, once its values are toasted? */
+static bool
+rows_always_fit(TupleDesc table)
+{
+	size_t size = MAXALIGN(SizeofHeapTupleHeader + BITMAPLEN(table->natts));
+
+	for (int i = 0; i < table->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(table, i);
+
+		if (column->attlen < 0 && column->attstorage == TYPSTORAGE_PLAIN)
+			return false;
+		size +=
+			MAXIMUM_ALIGNOF + (column->attlen < 0 ? MAXALIGN(TOAST_POINTER_SIZE)
+												  : column->attlen);
+	}
+	return size <= MaxHeapTupleSize;
+}
+
+/*
+ * Core inserts text in batches of 64 kB, but binary rows by the thousand, which
+ * pushes wide ones out of the CPU's cache: a fifth slower for long_strings.
+ * Where batches end decides which of two errors comes first, and what a CHECK
+ * constraint can see of the table.  So they may be shorter only if there is no
+ * such constraint, and no row can fail to be inserted.
+ */
+static bool
+batches_are_unseen(const FcImport *import)
+{
+	Relation table = import->request->table;
+	TupleDesc columns = RelationGetDescr(table);
+
+	return import->former != NULL && !table->rd_rel->relhasindex &&
+		   (columns->constr == NULL || columns->constr->num_check == 0) &&
+		   rows_always_fit(columns);
+}
+
+static void
+begin_input(FcImport *import)
+{
+	BinaryParser *parser = import->parser_state;
+
+	if (parser == NULL)
+	{
+		import->parser_state = parser = palloc(sizeof(BinaryParser));
+		parser->counts_bytes = batches_are_unseen(import);
+	}
+	fc_core_read_binary_header(import);
+}
 
 /* Gets len bytes on view, or returns false if the input ends first. */
 static bool
@@ -103,9 +161,11 @@ receive(FcImportColumn *column, char *field, int size)
 static bool
 read_row(FcImport *import, Datum *values, bool *nulls)
 {
+	const BinaryParser *parser = import->parser_state;
 	FcWindow *window = &import->window;
 	FcImportColumn *column = import->columns;
 	char *next = window->start + sizeof(int16);
+	size_t bytes = 0;
 
 	import->at.line++;
 	for (; column < import->columns + import->ncolumns; column++)
@@ -139,8 +199,12 @@ read_row(FcImport *import, Datum *values, bool *nulls)
 			fc_reader_check(&column->reader, *value, NULL);
 		nulls[column->index] = false;
 		next = field + size;
+		bytes += size;
 	}
 
+	/* This length is what core adds up to end a batch. */
+	if (parser->counts_bytes)
+		import->at.text.len = Min(bytes, MaxAllocSize);
 	import->at.column = NULL;
 	window->start = next;
 	return fc_window_length(window) >= sizeof(int16) &&
@@ -148,7 +212,7 @@ read_row(FcImport *import, Datum *values, bool *nulls)
 }
 
 const FcParser fc_binary_parser = {
-	.begin = fc_core_read_binary_header,
+	.begin = begin_input,
 	.find = find_row,
 	.read = read_row,
 };
