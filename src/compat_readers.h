@@ -15,14 +15,14 @@
 
 /* COPY has soft errors since 17. */
 static inline bool
-fc_compat_domain_check(Datum value, Oid domain, void **state,
+fc_compat_domain_check(Datum value, bool is_null, Oid domain, void **state,
 					   MemoryContext context, Node *escontext)
 {
 #if PG_VERSION_NUM < 170000
-	domain_check(value, false, domain, state, context);
+	domain_check(value, is_null, domain, state, context);
 	return true;
 #else
-	return domain_check_safe(value, false, domain, state, context, escontext);
+	return domain_check_safe(value, is_null, domain, state, context, escontext);
 #endif
 }
 

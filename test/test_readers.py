@@ -1,10 +1,12 @@
 """The readers: every spelling gives core's stored bytes, or core's error."""
 
 import struct
+import subprocess
 
 import pytest
 
 from support.compare import literal, same, same_error
+from support.environment import ROOT, pg_config
 
 NOISE = " +-.,:0159aefxzETZ_\"\\{}[]/é\t"
 ZONES = ["UTC", "America/New_York", "Australia/Lord_Howe", "Pacific/Apia",
@@ -29,6 +31,16 @@ def integer(rng):
 def decimal(rng):
     most = rng.choice([3, 3, 9, 9, 30, 140])
     return sign(rng) + digits(rng, most) + rng.choice(["", ".", "." + digits(rng, most)])
+
+
+def numeral(rng):
+    if rng.random() < 0.6:
+        return decimal(rng)
+    most = rng.choice([2, 9, 32])
+    exponent = rng.choice([rng.randint(-9, 9), rng.randint(-66, 66)])
+    return (rng.choice(["", "-", "+"]) + digits(rng, most, 0)
+            + rng.choice(["", "." + digits(rng, most, 0)])
+            + rng.choice(["", f"e{exponent}", f"E{exponent:+03}"]))
 
 
 def floating(rng):
@@ -72,11 +84,34 @@ def time(rng):
     return text + rng.choice(["", "." + digits(rng, 10)])
 
 
-def timestamp(rng):
+def timetz(rng):
     hours, minutes = f"{rng.choice('+-')}{rng.randint(0, 16):02}", f"{rng.randint(0, 60):02}"
-    zone = rng.choice(["", "", "Z", hours, hours + minutes, f"{hours}:{minutes}",
-                       f"{hours}:{minutes}:{minutes}"])
-    return date(rng) + rng.choice(["", *[rng.choice("  T") + time(rng) + zone] * 5])
+    return time(rng) + rng.choice(["", "", " "]) + rng.choice([
+        "", "", "", "Z", "UTC", hours, hours + minutes, f"{hours}:{minutes}",
+        f"{hours}:{minutes}:{minutes}"])
+
+
+def timestamp(rng):
+    return date(rng) + rng.choice(["", *[rng.choice("  T") + timetz(rng)] * 5])
+
+
+def interval(rng):
+    def number():
+        return rng.choice(["", "", "-", "+"]) + digits(rng, rng.choice([1, 2, 9]))
+
+    units = rng.choice([["year", "mon", "day"], ["year", "mon", "day"],
+                        ["month", "day", "hour", "minute", "second"], ["day", "day", "mon"]])
+    parts = [f"{number()} {unit}{rng.choice(['', 's'])}" for unit in units if rng.random() < 0.5]
+    if rng.random() < 0.6:
+        parts.append(number() + time(rng)[2:])
+    return " ".join(parts)
+
+
+def address(rng):
+    numbers = [rng.choice([str(rng.randint(0, 256)), digits(rng, 2), "0" + digits(rng, 2)])
+               for _ in range(rng.choice([3, 4, 4, 4, 4, 5]))]
+    return (rng.choice([".".join(numbers)] * 5 + ["2001:db8::" + numbers[0]])
+            + rng.choice(["", f"/{rng.randint(0, 33)}", f"/{rng.randint(120, 260)}"]))
 
 
 def json_string(rng):
@@ -91,7 +126,8 @@ def json(rng, depth=0):
     if kind == 0:
         return json_string(rng)
     if kind == 1:
-        return sign(rng) + str(int(digits(rng, 20))) + rng.choice(["", "", ".50", ".0", "e2"])
+        return sign(rng) + str(int(digits(rng, 20))) + rng.choice(
+            ["", "", ".50", ".0", "e2", "E+64", ".25e-07", "e-62"])
     if kind == 2:
         return rng.choice(["true", "false", "null"])
     if rng.random() < 0.1:
@@ -134,13 +170,15 @@ SPELLINGS = {
     "bool": one_of(*"tfTFynYN01o", "true", "FALSE", "on", "of", "off", "yes", "tr", "10"),
     "int2": integer, "int4": integer, "int8": integer, "oid": integer,
     "float4": floating, "float8": floating,
-    "numeric": decimal, "numeric(15,2)": decimal, "numeric(3,0)": decimal,
-    "numeric(12,9)": decimal, "numeric(200,63)": decimal,
+    "numeric": numeral, "numeric(15,2)": numeral, "numeric(3,0)": decimal,
+    "numeric(12,9)": decimal, "numeric(200,63)": numeral,
     "numeric(4,4)": lambda rng: f"{sign(rng)}0.{digits(rng, 6)}",
     "text": string, "varchar": string, "varchar(5)": string, "varchar(32)": string,
     "bpchar": string, "char(5)": string, "char(64)": string, "name": string,
     "bytea": lambda rng: "\\x" + hexadecimal(rng, 2 * rng.randint(0, 70)),
-    "uuid": uuid, "date": date, "time": time, "time(1)": time,
+    "uuid": uuid, "date": timestamp, "time": time, "time(1)": time,
+    "timetz": timetz, "timetz(1)": timetz, "inet": address,
+    "interval": interval, "interval(2)": interval, "interval minute to second": interval,
     "timestamp": timestamp, "timestamp(0)": timestamp,
     "timestamptz": timestamp, "timestamptz(3)": timestamp,
     "mood": MOODS, "json": json, "jsonb": json, "price": decimal,
@@ -148,7 +186,8 @@ SPELLINGS = {
     "numeric(6,1)[]": array_of(small), "text[]": array_of(string), "name[]": array_of(string),
     "char(3)[]": array_of(one_of("a", "é", "abc")), "uuid[]": array_of(uuid),
     "mood[]": array_of(MOODS), "jsonb[]": array_of(json), "price[]": array_of(small),
-    "pair": array_of(small),
+    "pair": array_of(small), "pair[]": array_of(one_of("{1,2}", "{3,NULL}", "{4,5}", "{6}")),
+    "timetz[]": array_of(one_of("01:02:03+04", "23:59Z")), "inet[]": array_of(one_of("1.2.3.4")),
 }
 SETUP = """
     CREATE TYPE mood AS ENUM ('sad', 'ok', 'né', '', 'a rather longer label');
@@ -234,6 +273,50 @@ def test_spellings(wire, files, rng, column_type):
     assert compare(wire, files, rows, "FORMAT binary") >= len(fields) // 3
 
 
+COMMON = {
+    "bool": ["t", "false"], "int2": ["-7"], "int4": ["7", "-2147483648"], "int8": ["1" * 18],
+    "oid": ["16384"], "float4": ["0.1", "3e+09"], "float8": ["-0.12345678901234567", "1.5e-07"],
+    "numeric": ["12", "-0.50", "1" * 30, "1.5E-7", "+.5"], "numeric(15,2)": ["9.99", "0.125"],
+    "text": ["", "é" * 40], "varchar(5)": ["ééééé"], "char(5)": ["é"], "name": ["n"],
+    "bytea": ["\\x00ff"], "uuid": ["a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"],
+    "date": ["2024-02-29", "2024-02-29 00:00:00"], "time": ["12:34", "12:34:56.789"],
+    "timetz": ["12:34:56+05:30"], "timestamp": ["2025-01-02 03:04:05.678", "2025-01-02T03:04"],
+    "timestamptz": ["2025-01-02 03:04:05", "2025-01-02 03:04:05-08", "2025-01-02T03:04:05.678Z",
+                    "2025-01-02T03:04:05.123456789+01:00", "2025-01-02 03:04:05 +0100",
+                    "2025-01-02 03:04:05 UTC"],
+    "interval": ["1 year 2 mons -3 days +04:05:06.7", "100:00:00", "1 day", "90 minutes"],
+    "interval(0)": ["00:00:00.5"], "inet": ["192.0.2.1", "10.0.0.0/8"], "mood": ["ok"],
+    "json": ['{"a": 1e5}'], "jsonb": ['{"b": [1.5e-7, null], "a": "\\u00e9"}'], "price": ["1.50"],
+    "int4[]": ["{}", "{{1,NULL},{3,4}}"], "text[]": ['{a,"b \\" c"}'], "price[]": ["{1.50}"],
+}
+
+
+@pytest.mark.before(16)  # later servers hide a module's functions from other modules
+@pytest.mark.any_version
+def test_readers_take_the_common_spellings(wire, files):
+    """A reader that declined everything would pass all the other tests."""
+    subprocess.run(["gcc", "-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{ROOT}/src",
+                    f"-I{pg_config('--includedir-server')}", "-o", files / "takes.so",
+                    ROOT / "test/support/takes.c"], check=True)
+    wire.run(f"""{SETUP}; CREATE FUNCTION takes(oid, int, bool, bytea) RETURNS bool
+                 LANGUAGE c STRICT AS '{files}/takes.so'""")
+
+    def takes(column_type, text):
+        """Does the reader take this text, and the value's binary form?"""
+        return wire.run(f"""
+            CREATE TABLE t AS SELECT {literal(text)}::{column_type} v;
+            SELECT takes(atttypid, atttypmod, false, convert_to({literal(text)}, 'UTF8')),
+                   takes(atttypid, atttypmod, true, substr(record_send(t), 13))
+            FROM t, pg_attribute WHERE attrelid = 't'::regclass AND attnum = 1;
+            DROP TABLE t""").rows
+
+    wire.run("SELECT 'ok'::mood")  # marks the label as committed
+    for column_type, texts in COMMON.items():
+        for text in texts:
+            assert takes(column_type, text) == [("t", "t")], (column_type, text)
+    assert takes("date", "Jan 2 2025") == [("f", "t")]
+
+
 @pytest.mark.parametrize("column_type", ["bytea", "uuid", "char(64)", "text[]", "jsonb"])
 @pytest.mark.any_version
 def test_every_kernel(wire, files, rng, kernel, column_type):
@@ -285,6 +368,7 @@ def load_with_trigger(wire, column_type, action, data, check=same, options="FORM
     ("timestamptz[]", "SET TimeZone = 'Asia/Tokyo'", "{2025-01-02}"),
     ("date", "SET DateStyle = 'SQL, DMY'", "2025-01-02"),
     ("date", "SET DateStyle = 'SQL, DMY'", "01-02-2025"),
+    ("interval", "SET IntervalStyle = sql_standard", "-1 day 02:00:00"),
     ("text[]", "SET array_nulls = off", "{NULL}"),
 ])
 def test_setting_changed_between_rows(wire, column_type, action, value):
@@ -325,7 +409,8 @@ NOISY_DOMAIN = """
     CREATE TABLE t (a positive, b positive[])"""
 
 
-@pytest.mark.parametrize("last_row", [b"0\t{1}", b"\\N\t{1}", b"x\t{1}", b"1\t{2,0}", b"1\t{2,x}"])
+@pytest.mark.parametrize("last_row", [
+    b"0\t{1}", b"\\N\t{1}", b"x\t{1}", b"1\t{2,0,3}", b"1\t{2,x}", b"1\t{2,NULL,3}"])
 def test_domain_constraints_run_once(wire, last_row):
     wire.run(NOISY_DOMAIN)
     assert same_error(wire, "COPY t FROM STDIN", copy_in=b"1\t{2, 3 }\n" + last_row).notices

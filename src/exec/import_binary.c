@@ -195,8 +195,8 @@ read_row(FcImport *import, Datum *values, bool *nulls)
 
 		if (!fc_read(&column->reader, field, size, value))
 			*value = receive(column, field, size);
-		else if (OidIsValid(column->reader.domain))
-			fc_reader_check(&column->reader, *value, NULL);
+		else if (column->reader.constrained)
+			fc_reader_check(&column->reader, *value, false, NULL);
 		nulls[column->index] = false;
 		next = field + size;
 		bytes += size;

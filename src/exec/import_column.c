@@ -25,7 +25,7 @@ fc_column_init(FcImport *import, FcImportColumn *column, int index)
 				   request->options.core.binary, &import->arena,
 				   request->kernels);
 	column->plain = column->function->fn_strict &&
-					!OidIsValid(column->reader.domain) && !column->force_null &&
+					!column->reader.constrained && !column->force_null &&
 					!column->force_not_null && !column->ignored;
 }
 
@@ -94,8 +94,8 @@ fc_column_input(FcImport *import, FcImportColumn *column, FcText field,
 	bool valid;
 
 	if (field.data != NULL && fc_read(reader, field.data, field.len, value))
-		valid = !OidIsValid(reader->domain) ||
-				fc_reader_check(reader, *value, import->soft_errors);
+		valid = !reader->constrained ||
+				fc_reader_check(reader, *value, false, import->soft_errors);
 	else
 		valid = fc_compat_call_input(
 			column->function, field.data ? as_argument(import, field) : NULL,

@@ -16,8 +16,10 @@
 typedef struct FcElementType
 {
 	FcReader reader;
+	Oid oid; /* which may be a domain's */
 	int16 len;
 	bool by_value;
+	char align;
 	size_t align_mask;
 } FcElementType;
 
@@ -43,23 +45,40 @@ bool
 fc_prepare_array(FcReader *reader, bool binary)
 {
 	FcElementType *type = palloc(sizeof(FcElementType));
-	Oid element = get_element_type(reader->type);
-	char align;
 	char delimiter;
 	Oid unused;
 
-	if (!OidIsValid(element))
+	type->oid = get_element_type(reader->type);
+	if (!OidIsValid(type->oid))
 		return false;
-	get_type_io_data(element, IOFunc_input, &type->len, &type->by_value, &align,
-					 &delimiter, &unused, &unused);
-	type->align_mask = att_align_nominal(1, align) - 1;
-	fc_reader_init(&type->reader, element, reader->typmod, binary,
+	get_type_io_data(type->oid, IOFunc_input, &type->len, &type->by_value,
+					 &type->align, &delimiter, &unused, &unused);
+	type->align_mask = att_align_nominal(1, type->align) - 1;
+	fc_reader_init(&type->reader, type->oid, reader->typmod, binary,
 				   reader->arena, reader->kernels);
 	reader->state = type;
+	reader->constrained_elements = type->reader.constrained;
+	return type->reader.read != fc_read_nothing && delimiter == ',';
+}
 
-	/* A constraint must not run again when a later element is declined. */
-	return fc_reader_exists(&type->reader) &&
-		   !OidIsValid(type->reader.domain) && delimiter == ',';
+/*
+ * This waits until all elements have been read, so that no constraint runs
+ * again when a later element is declined.
+ */
+bool
+fc_check_elements(FcReader *reader, Datum array, Node *escontext)
+{
+	FcElementType *type = reader->state;
+	Datum *values;
+	bool *nulls;
+	int count;
+
+	deconstruct_array(DatumGetArrayTypeP(array), type->oid, type->len,
+					  type->by_value, type->align, &values, &nulls, &count);
+	for (int i = 0; i < count; i++)
+		if (!fc_reader_check(&type->reader, values[i], nulls[i], escontext))
+			return false;
+	return true;
 }
 
 static inline void
@@ -142,7 +161,7 @@ end_array(const FcArrayParts *parts, FcArena *arena)
 	SET_VARSIZE(array, overhead + parts->data_size);
 	array->ndim = parts->ndim;
 	array->dataoffset = parts->has_nulls ? (int32) overhead : 0;
-	array->elemtype = parts->type->reader.type;
+	array->elemtype = parts->type->oid;
 	for (int i = 0; i < parts->ndim; i++)
 	{
 		ARR_DIMS(array)[i] = parts->dims[i];
@@ -309,7 +328,7 @@ fc_recv_array(FcReader *reader, const char *src, size_t len, Datum *value)
 
 	if (len > FC_MAX_NESTED_LEN)
 		return false;
-	src = receive_shape(&parts, type->reader.type, src, len, &count);
+	src = receive_shape(&parts, type->oid, src, len, &count);
 	if (src == NULL)
 		return false;
 

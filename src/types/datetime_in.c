@@ -1,6 +1,6 @@
 /*
  * datetime_in.c
- *		Readers for date, time, timestamp and timestamptz.
+ *		Readers for date, time, timetz, timestamp and timestamptz.
  *
  * They take ISO 8601 with a four-digit year, which the server reads the same
  * way under every DateStyle.
@@ -12,7 +12,7 @@
 #include "utils/datetime.h"
 #include "utils/timestamp.h"
 
-#include "types/families_in.h"
+#include "types/time_in.h"
 
 #define FC_DATE_LEN 10
 #define FC_UNIX_EPOCH_DAYS (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE)
@@ -21,17 +21,13 @@
 typedef struct FcZoneCache
 {
 	pg_tz *zone;
-	bool iso_letters; /* "T" and "Z" mean what ISO 8601 says */
+	bool usual_words; /* "T", "Z" and "UTC" have not been redefined */
 
 	/* Local times in this range of Unix seconds have this offset. */
 	pg_time_t from;
 	pg_time_t until;
 	int seconds_east;
 } FcZoneCache;
-
-/* Indexed by precision. */
-static const int32 microseconds_per_unit[] = {1000000, 100000, 10000,
-											  1000,	   100,	   10};
 
 /* Reads "12:34:56" with the given separator, from a word of fc_load_digits. */
 static inline bool
@@ -80,24 +76,6 @@ parse_date(const char *src, DateADT *date)
 	return true;
 }
 
-/* Reads the digits after the point.  Returns their end, or NULL. */
-static inline const char *
-parse_fraction(const char *src, const char *end, uint32 *microseconds)
-{
-	uint64 digits = fc_load_digits(src);
-	size_t count = fc_digits_count(digits, end - src);
-	uint32 hundredths = fc_digits_value(fc_digits_left(digits, count));
-
-	/* The server rounds in floating point, which may tip a tie either way. */
-	*microseconds = (hundredths + 50) / 100;
-	if (count == 0 || hundredths % 100 == 50 || *microseconds == USECS_PER_SEC)
-		return NULL;
-
-	/* A ninth digit cannot change the rounding now. */
-	src += count;
-	return src + (count == 8 && src < end && *src >= '0' && *src <= '9');
-}
-
 /* Reads "12:34", "12:34:56" or "12:34:56.789".  Returns the end, or NULL. */
 static pg_attribute_always_inline const char *
 parse_time(const char *src, const char *end, TimeADT *time)
@@ -110,7 +88,7 @@ parse_time(const char *src, const char *end, TimeADT *time)
 	{
 		src += 8;
 		if (src < end && *src == '.')
-			src = parse_fraction(src + 1, end, &microseconds);
+			src = fc_parse_fraction(src + 1, end, &microseconds);
 	}
 	else if (end - src >= 5)
 	{
@@ -154,23 +132,19 @@ parse_offset(const char *src, size_t len, int *seconds_east)
 	return true;
 }
 
-/* Mirrors AdjustTimestampForTypmod() and AdjustTimeForTypmod(). */
-static inline int64
-round_to_precision(int64 time, int32 typmod)
-{
-	int64 unit;
-
-	if (typmod < 0 || typmod >= MAX_TIMESTAMP_PRECISION)
-		return time;
-	unit = microseconds_per_unit[typmod];
-	return (time + (time < 0 ? -unit : unit) / 2) / unit * unit;
-}
-
 bool
-fc_prepare_timestamp(FcReader *reader, bool binary)
+fc_prepare_zone(FcReader *reader, bool binary)
 {
 	reader->state = palloc0(sizeof(FcZoneCache));
 	return true;
+}
+
+static bool
+means_utc(char *word)
+{
+	int offset;
+
+	return fc_compat_zone_abbreviation(word, &offset) == TZ && offset == 0;
 }
 
 /* A trigger may have set TimeZone since the last row. */
@@ -181,11 +155,11 @@ current_zone(FcReader *reader)
 	int offset;
 
 	if (unlikely(cache->zone != session_timezone))
-		*cache = (FcZoneCache){
-			.zone = session_timezone,
-			.iso_letters =
-				fc_compat_zone_abbreviation("t", &offset) == UNKNOWN_FIELD &&
-				fc_compat_zone_abbreviation("z", &offset) == TZ && offset == 0};
+		*cache = (FcZoneCache){.zone = session_timezone,
+							   .usual_words =
+								   fc_compat_zone_abbreviation("t", &offset) ==
+									   UNKNOWN_FIELD &&
+								   means_utc("z") && means_utc("utc")};
 	return cache;
 }
 
@@ -232,64 +206,96 @@ session_offset(FcReader *reader, DateADT date, TimeADT time)
 	return look_up_offset(cache, local);
 }
 
-/* Without "zoned", an offset must be valid but has no effect. */
+/* Reads all that follows a time: perhaps a space, and an offset, Z or UTC. */
 static pg_attribute_always_inline bool
-read_timestamp(FcReader *reader, const char *src, size_t len, bool zoned,
-			   Datum *value)
+parse_zone(FcReader *reader, const char *src, const char *end,
+		   int *seconds_east)
+{
+	size_t len;
+
+	src += src < end && *src == ' ';
+	len = end - src;
+	*seconds_east = 0;
+	return parse_offset(src, len, seconds_east) ||
+		   (((len == 1 && *src == 'Z') ||
+			 (len == 3 && memcmp(src, "UTC", 3) == 0)) &&
+			current_zone(reader)->usual_words);
+}
+
+/* A timestamp as it is written. */
+typedef struct FcMoment
+{
+	DateADT date;
+	TimeADT time;
+	bool has_zone;
+	int seconds_east;
+} FcMoment;
+
+/* A type that has no use for the time or the zone still needs them valid. */
+static pg_attribute_always_inline bool
+parse_moment(FcReader *reader, const char *src, size_t len, FcMoment *moment)
 {
 	const char *end = src + len;
-	DateADT date;
-	TimeADT time = 0;
-	int seconds_east = 0;
 
-	if (len < FC_DATE_LEN || !parse_date(src, &date))
+	*moment = (FcMoment){0};
+	if (len < FC_DATE_LEN || !parse_date(src, &moment->date))
 		return false;
 	src += FC_DATE_LEN;
-
-	if (src < end)
-	{
-		if (*src != ' ' && !(*src == 'T' && current_zone(reader)->iso_letters))
-			return false;
-		src = parse_time(src + 1, end, &time);
-		if (src == NULL)
-			return false;
-	}
-
 	if (src == end)
-	{
-		if (zoned)
-			seconds_east = session_offset(reader, date, time);
-	}
-	else if (!parse_offset(src, end - src, &seconds_east) &&
-			 !(end - src == 1 && *src == 'Z' &&
-			   current_zone(reader)->iso_letters))
-		return false;
+		return true;
 
-	time += date * USECS_PER_DAY - (zoned ? seconds_east * USECS_PER_SEC : 0);
-	*value = TimestampGetDatum(round_to_precision(time, reader->typmod));
-	return true;
+	if (*src != ' ' && !(*src == 'T' && current_zone(reader)->usual_words))
+		return false;
+	src = parse_time(src + 1, end, &moment->time);
+	if (src == NULL)
+		return false;
+	moment->has_zone = src < end;
+	return !moment->has_zone ||
+		   parse_zone(reader, src, end, &moment->seconds_east);
+}
+
+static inline Datum
+put_timestamp(const FcReader *reader, const FcMoment *moment, int seconds_east)
+{
+	return TimestampGetDatum(fc_round_time(moment->date * USECS_PER_DAY +
+											   moment->time -
+											   seconds_east * USECS_PER_SEC,
+										   reader->typmod));
 }
 
 bool
 fc_read_timestamp(FcReader *reader, const char *src, size_t len, Datum *value)
 {
-	return read_timestamp(reader, src, len, false, value);
+	FcMoment moment;
+
+	if (!parse_moment(reader, src, len, &moment))
+		return false;
+	*value = put_timestamp(reader, &moment, 0);
+	return true;
 }
 
 bool
 fc_read_timestamptz(FcReader *reader, const char *src, size_t len, Datum *value)
 {
-	return read_timestamp(reader, src, len, true, value);
+	FcMoment moment;
+
+	if (!parse_moment(reader, src, len, &moment))
+		return false;
+	*value = put_timestamp(
+		reader, &moment,
+		moment.has_zone ? moment.seconds_east
+						: session_offset(reader, moment.date, moment.time));
+	return true;
 }
 
 bool
 fc_read_date(FcReader *reader, const char *src, size_t len, Datum *value)
 {
-	DateADT date;
+	FcMoment moment;
 
-	if (len != FC_DATE_LEN || !parse_date(src, &date))
+	if (!parse_moment(reader, src, len, &moment))
 		return false;
-	*value = DateADTGetDatum(date);
+	*value = DateADTGetDatum(moment.date);
 	return true;
 }
 
@@ -300,7 +306,31 @@ fc_read_time(FcReader *reader, const char *src, size_t len, Datum *value)
 
 	if (parse_time(src, src + len, &time) != src + len)
 		return false;
-	*value = TimeADTGetDatum(round_to_precision(time, reader->typmod));
+	*value = TimeADTGetDatum(fc_round_time(time, reader->typmod));
+	return true;
+}
+
+static Datum
+put_timetz(FcReader *reader, TimeADT time, int32 seconds_west)
+{
+	TimeTzADT *stored = fc_arena_alloc(reader->arena, sizeof(TimeTzADT));
+
+	stored->time = fc_round_time(time, reader->typmod);
+	stored->zone = seconds_west;
+	return TimeTzADTPGetDatum(stored);
+}
+
+/* Without a zone, the value depends on today's date, and is declined. */
+bool
+fc_read_timetz(FcReader *reader, const char *src, size_t len, Datum *value)
+{
+	TimeADT time;
+	const char *zone = parse_time(src, src + len, &time);
+	int seconds_east;
+
+	if (zone == NULL || !parse_zone(reader, zone, src + len, &seconds_east))
+		return false;
+	*value = put_timetz(reader, time, -seconds_east);
 	return true;
 }
 
@@ -320,7 +350,20 @@ fc_recv_time(FcReader *reader, const char *src, size_t len, Datum *value)
 
 	if (len != sizeof(time) || time < 0 || time > USECS_PER_DAY)
 		return false;
-	*value = TimeADTGetDatum(round_to_precision(time, reader->typmod));
+	*value = TimeADTGetDatum(fc_round_time(time, reader->typmod));
+	return true;
+}
+
+bool
+fc_recv_timetz(FcReader *reader, const char *src, size_t len, Datum *value)
+{
+	TimeADT time = fc_load_int64(src);
+	int32 zone = fc_load_int32(src + sizeof(time));
+
+	if (len != sizeof(time) + sizeof(zone) || time < 0 ||
+		time > USECS_PER_DAY || zone <= -TZDISP_LIMIT || zone >= TZDISP_LIMIT)
+		return false;
+	*value = put_timetz(reader, time, zone);
 	return true;
 }
 
@@ -333,6 +376,6 @@ fc_recv_timestamp(FcReader *reader, const char *src, size_t len, Datum *value)
 	if (len != sizeof(time) || time < MIN_TIMESTAMP + 7 * USECS_PER_DAY ||
 		time >= END_TIMESTAMP - 7 * USECS_PER_DAY)
 		return false;
-	*value = TimestampGetDatum(round_to_precision(time, reader->typmod));
+	*value = TimestampGetDatum(fc_round_time(time, reader->typmod));
 	return true;
 }

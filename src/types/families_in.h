@@ -52,9 +52,16 @@ extern FcRead fc_read_bytea, fc_read_uuid, fc_recv_uuid;
 
 /* datetime_in.c */
 extern FcRead fc_read_date, fc_read_time, fc_read_timestamp;
-extern FcRead fc_read_timestamptz;
-extern FcRead fc_recv_date, fc_recv_time, fc_recv_timestamp;
-extern FcPrepare fc_prepare_timestamp;
+extern FcRead fc_read_timestamptz, fc_read_timetz;
+extern FcRead fc_recv_date, fc_recv_time, fc_recv_timetz, fc_recv_timestamp;
+extern FcPrepare fc_prepare_zone;
+
+/* interval_in.c */
+extern FcRead fc_read_interval, fc_recv_interval;
+extern FcPrepare fc_prepare_interval;
+
+/* network_in.c */
+extern FcRead fc_read_inet, fc_recv_inet;
 
 /* enum_in.c */
 extern FcRead fc_read_enum;
@@ -66,6 +73,29 @@ extern FcRead fc_read_json, fc_read_jsonb, fc_recv_jsonb;
 /* array_in.c */
 extern FcRead fc_read_array, fc_recv_array;
 extern FcPrepare fc_prepare_array;
+
+/* fc_reader_check() on each element in turn. */
+extern bool fc_check_elements(FcReader *reader, Datum array, Node *escontext);
+
+/* reader.c */
+extern FcRead fc_read_nothing;
+
+/* Reads all of an exponent of up to three digits, such as "e-12". */
+static inline bool
+fc_parse_exponent(const char *src, const char *end, int *exponent)
+{
+	const char *digits;
+	uint32 magnitude;
+
+	if (end - src < 2 || (*src != 'e' && *src != 'E'))
+		return false;
+	digits = src + 1 + (src[1] == '-' || src[1] == '+');
+	if (digits == end || end - digits > 3 ||
+		!fc_parse_short(digits, end - digits, &magnitude))
+		return false;
+	*exponent = src[1] == '-' ? -(int) magnitude : (int) magnitude;
+	return true;
+}
 
 /* Copies len bytes, and maybe slack after them, sparing short values a call. */
 static inline void

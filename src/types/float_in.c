@@ -48,28 +48,13 @@ append_digits(const char *src, const char *end, uint64 *number)
 	return src;
 }
 
-/* Reads what follows the "e". */
-static bool
-add_exponent(const char *src, const char *end, FcDecimal *decimal)
-{
-	bool negative = src < end && *src == '-';
-	uint32 exponent;
-
-	if (src < end && (*src == '-' || *src == '+'))
-		src++;
-	if (src == end || end - src > 3 ||
-		!fc_parse_short(src, end - src, &exponent))
-		return false;
-	decimal->exponent += negative ? -(int) exponent : (int) exponent;
-	return true;
-}
-
 /* Any spelling that we take. */
 static pg_noinline bool
 parse_general(const char *src, size_t len, FcDecimal *decimal)
 {
 	const char *end = src + len;
 	const char *first;
+	int exponent = 0;
 
 	*decimal = (FcDecimal){.negative = *src == '-'};
 	first = src + decimal->negative;
@@ -84,8 +69,10 @@ parse_general(const char *src, size_t len, FcDecimal *decimal)
 			return false;
 		decimal->exponent = (int) (first - src);
 	}
-	return src == end || ((*src == 'e' || *src == 'E') &&
-						  add_exponent(src + 1, end, decimal));
+	if (src < end && !fc_parse_exponent(src, end, &exponent))
+		return false;
+	decimal->exponent += exponent;
+	return true;
 }
 
 /*

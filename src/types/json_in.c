@@ -4,7 +4,7 @@
  *
  * One pass checks the text and lists its values; for jsonb, a second writes
  * them in the stored form that utils/jsonb.h describes.  Deep nesting is
- * declined, and for jsonb so are repeated keys and numbers with exponents.
+ * declined, and for jsonb so are repeated keys.
  */
 #include "postgres.h"
 

@@ -19,6 +19,7 @@
 #define FC_MAX_SCALE 63
 #define FC_MAX_WHOLE_DIGITS 128
 #define FC_MAX_GROUPS ((FC_MAX_WHOLE_DIGITS + FC_MAX_SCALE + 1) / 4 + 2)
+#define FC_MAX_SHIFT 64 /* of the point, by an exponent */
 #define FC_HEADER_SIZE (VARHDRSZ + sizeof(uint16))
 
 /* The sign word of the binary format. */
@@ -162,8 +163,9 @@ put_large(char *dst, const FcNumericShape *shape, const char *whole,
 	return put_groups(dst, shape, groups, end - groups, weight);
 }
 
+/* Takes "-12" and "12.50".  Returns the size, or 0. */
 static pg_attribute_always_inline size_t
-from_text(char *dst, const char *src, size_t len, int32 typmod)
+from_plain_text(char *dst, const char *src, size_t len, int32 typmod)
 {
 	const char *end = src + len;
 	bool negative = len > 0 && *src == '-';
@@ -196,6 +198,55 @@ from_text(char *dst, const char *src, size_t len, int32 typmod)
 		fc_digit_span(fraction, fraction_len) != fraction_len)
 		return 0;
 	return put_large(dst, &shape, whole, whole_len, fraction, fraction_len);
+}
+
+/*
+ * Takes "1.5e-3", "+12" and ".5", by writing them out in full.  That gives the
+ * scale that set_var_from_str() does: the places left after the point is moved.
+ */
+static pg_noinline size_t
+from_other_text(char *dst, const char *src, size_t len, int32 typmod)
+{
+	/* The digits, with room for a sign and zeros before, and zeros after. */
+	char plain[2 + 3 * FC_MAX_SHIFT + 1 + FC_SIMD_SLACK];
+	char *first = plain + 2 + FC_MAX_SHIFT;
+	char *last = first;
+	char *point = NULL;
+	const char *end = src + len;
+	bool negative = len > 0 && *src == '-';
+	int exponent = 0;
+
+	if (len == 0 || len > FC_MAX_SHIFT)
+		return 0;
+	memset(plain, '0', sizeof(plain));
+	for (src += negative || *src == '+'; src < end; src++)
+		if (*src >= '0' && *src <= '9')
+			*last++ = *src;
+		else if (*src == '.' && point == NULL)
+			point = last;
+		else
+			break;
+	if (last == first ||
+		(src < end && !fc_parse_exponent(src, end, &exponent)) ||
+		abs(exponent) > FC_MAX_SHIFT)
+		return 0;
+
+	point = (point != NULL ? point : last) + exponent;
+	first = Min(first, point - 1);
+	last = Max(last, point);
+	memmove(point + 1, point, last - point);
+	*point = '.';
+	if (negative)
+		*--first = '-';
+	return from_plain_text(dst, first, last + 1 - first, typmod);
+}
+
+static pg_attribute_always_inline size_t
+from_text(char *dst, const char *src, size_t len, int32 typmod)
+{
+	size_t size = from_plain_text(dst, src, len, typmod);
+
+	return likely(size > 0) ? size : from_other_text(dst, src, len, typmod);
 }
 
 size_t

@@ -40,12 +40,17 @@ static const FcReaderEntry registry[] = {
 	{F_NAMEIN, F_NAMERECV, fc_read_name, fc_recv_as_text},
 	{F_BYTEAIN, F_BYTEARECV, fc_read_bytea, fc_read_text},
 	{F_UUID_IN, F_UUID_RECV, fc_read_uuid, fc_recv_uuid},
-	{F_DATE_IN, F_DATE_RECV, fc_read_date, fc_recv_date},
+	{F_DATE_IN, F_DATE_RECV, fc_read_date, fc_recv_date, fc_prepare_zone},
 	{F_TIME_IN, F_TIME_RECV, fc_read_time, fc_recv_time},
+	{F_TIMETZ_IN, F_TIMETZ_RECV, fc_read_timetz, fc_recv_timetz,
+	 fc_prepare_zone},
 	{F_TIMESTAMP_IN, F_TIMESTAMP_RECV, fc_read_timestamp, fc_recv_timestamp,
-	 fc_prepare_timestamp},
+	 fc_prepare_zone},
 	{F_TIMESTAMPTZ_IN, F_TIMESTAMPTZ_RECV, fc_read_timestamptz,
-	 fc_recv_timestamp, fc_prepare_timestamp},
+	 fc_recv_timestamp, fc_prepare_zone},
+	{F_INTERVAL_IN, F_INTERVAL_RECV, fc_read_interval, fc_recv_interval,
+	 fc_prepare_interval},
+	{F_INET_IN, F_INET_RECV, fc_read_inet, fc_recv_inet},
 	{F_ENUM_IN, F_ENUM_RECV, fc_read_enum, fc_recv_as_text, fc_prepare_enum},
 	{F_JSON_IN, F_JSON_RECV, fc_read_json, fc_recv_as_text},
 	{F_JSONB_IN, F_JSONB_RECV, fc_read_jsonb, fc_recv_jsonb},
@@ -67,8 +72,8 @@ fc_arena_grow(FcArena *arena, size_t size)
 	arena->end = arena->pos + size;
 }
 
-static bool
-read_nothing(FcReader *reader, const char *src, size_t len, Datum *value)
+bool
+fc_read_nothing(FcReader *reader, const char *src, size_t len, Datum *value)
 {
 	return false;
 }
@@ -111,7 +116,7 @@ fc_reader_init(FcReader *reader, Oid type, int32 typmod, bool binary,
 {
 	const FcReaderEntry *entry;
 
-	*reader = (FcReader){.read = read_nothing,
+	*reader = (FcReader){.read = fc_read_nothing,
 						 .arena = arena,
 						 .kernels = kernels,
 						 .typmod = typmod,
@@ -126,19 +131,20 @@ fc_reader_init(FcReader *reader, Oid type, int32 typmod, bool binary,
 	{
 		reader->read = binary ? entry->recv : entry->read;
 		reader->read_text = entry->read;
+		reader->constrained =
+			OidIsValid(reader->domain) || reader->constrained_elements;
 		choose_shortcuts(reader);
 	}
 }
 
 bool
-fc_reader_exists(const FcReader *reader)
+fc_reader_check(FcReader *reader, Datum value, bool is_null, Node *escontext)
 {
-	return reader->read != read_nothing;
-}
-
-bool
-fc_reader_check(FcReader *reader, Datum value, Node *escontext)
-{
-	return fc_compat_domain_check(value, reader->domain, &reader->domain_state,
-								  reader->context, escontext);
+	if (reader->constrained_elements && !is_null &&
+		!fc_check_elements(reader, value, escontext))
+		return false;
+	return !OidIsValid(reader->domain) ||
+		   fc_compat_domain_check(value, is_null, reader->domain,
+								  &reader->domain_state, reader->context,
+								  escontext);
 }

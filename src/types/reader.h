@@ -56,8 +56,10 @@ struct FcReader
 	void *state;  /* the read function's own */
 	MemoryContext context;
 
-	Oid domain; /* if valid, a value read must pass fc_reader_check() */
+	bool constrained; /* a value read must pass fc_reader_check() */
+	Oid domain;		  /* if the column's type is one */
 	void *domain_state;
+	bool constrained_elements;
 };
 
 /* The first block is allocated in the current memory context. */
@@ -117,9 +119,6 @@ extern void fc_reader_init(FcReader *reader, Oid type, int32 typmod,
 						   bool binary, FcArena *arena,
 						   const FcKernels *kernels);
 
-/* False if the type has no reader, so that every field is declined. */
-extern bool fc_reader_exists(const FcReader *reader);
-
 /*
  * Returns false to decline.  Short integers and strings cost less to read than
  * a call does (the many_ints and short_strings benchmarks).
@@ -154,11 +153,12 @@ fc_read(FcReader *reader, const char *src, size_t len, Datum *value)
 }
 
 /*
- * Checks a value that fc_read() gave against the constraints of reader->domain.
- * This runs users' code and raises the errors of domain_in(), so set the error
- * context first.  Returns false after a soft error, if escontext allows those.
+ * Checks a value that fc_read() gave against the constraints of its domain, or
+ * of its elements' domain.  This runs users' code and raises the errors of
+ * domain_in(), so set the error context first.  Returns false after a soft
+ * error, if escontext allows those.
  */
-extern bool fc_reader_check(FcReader *reader, Datum value,
+extern bool fc_reader_check(FcReader *reader, Datum value, bool is_null,
 							struct Node *escontext);
 
 #endif /* FC_READER_H */

@@ -130,6 +130,7 @@ fuzz_readers(const uint8 *data, size_t size)
 	binary = data[1] & 1;
 	session_timezone = zones[data[1] >> 1 & 7];
 	DateOrder = (data[1] >> 4 & 3) % 3;
+	IntervalStyle = data[1] & 0x80 ? INTSTYLE_SQL_STANDARD : INTSTYLE_POSTGRES;
 	Array_nulls = (data[1] & 0x40) == 0;
 
 	field = memcpy(palloc(len + FC_SIMD_SLACK), data + 2, len);
