@@ -2,9 +2,11 @@
 
 import pytest
 
+from support.archives import snapshot
+from support.cluster import wait_for
 from support.compare import last, literal, refused, same, same_error
 from support.resources import (MB, context_bytes, create_bulky_table, descriptors, memory,
-                               pins, wait_until_gone, wait_until_waiting)
+                               pins, programs, wait_until_gone, wait_until_waiting, workers)
 
 ENDLESS = "SELECT generate_series(1, 1e15::int8)"
 FAILING = "SELECT s, 1 / (id - 100) FROM t"
@@ -18,9 +20,19 @@ def no_leaks(wire):
     before = descriptors(wire)
     yield
     assert descriptors(wire) == before
-    assert pins(wire, "t") == 0
+    assert pins(wire, "t") == 0 and not workers(wire, wire.pid) and not programs(wire)
     assert not wire.run("SELECT FROM pg_stat_progress_copy").rows
     same(wire, "COPY t (id) TO STDOUT")
+
+
+@pytest.fixture
+def sparse(wire):
+    """600 rows of t, on enough pages for workers."""
+    wire.run("""SET min_parallel_table_scan_size = 0;
+                CREATE TABLE sparse (LIKE t) WITH (fillfactor = 10);
+                INSERT INTO sparse SELECT * FROM t LIMIT 600""")
+    yield
+    assert pins(wire, "sparse") == 0
 
 
 @pytest.mark.parametrize("sql", [
@@ -35,18 +47,43 @@ def test_timeout(wire, sql):
     assert wire.query(f"SET LOCAL statement_timeout = 50; {sql}").sqlstate == "57014"
 
 
-def test_timeout_at_any_stage(wire, files):
+def contents(path):
+    return snapshot(path) if path.is_dir() else path.read_bytes()
+
+
+@pytest.mark.parametrize("options", [
+    "", "COMPRESSION zstd", "COMPRESSION lz4, FILE_SIZE 50000"])
+@pytest.mark.parametrize("parallel", [False, True])
+def test_timeout_at_any_stage(wire, sparse, files, options, parallel):
     """Either the whole export or a clean error, whenever the timer fires."""
+    wire.run(f"SET fastcopy.max_workers = {parallel:d}")
     states = set()
     for limit in 1, 2, 3, 5, 8, 13, 21, 34, 0:
         wire.run(f"BEGIN; SET LOCAL statement_timeout = {limit}")
-        reply = wire.query(f"SELECT rows FROM fastcopy_to('TABLE t', '{files}/{limit}')")
+        reply = wire.query(f"""SELECT sum(rows)
+            FROM fastcopy_to('TABLE sparse', '{files}/{limit}', '{options}')""")
         while wire.query("ROLLBACK").error:
             pass
         states.add(reply.sqlstate)
-        assert reply.error or reply.rows == [("2001",)]
+        assert reply.error or reply.rows == [("600",)]
     assert states == {"57014", None}
-    assert len({path.stat().st_size for path in files.iterdir()}) == 1
+    assert last(wire).workers == parallel
+    whole = contents(files / "0")
+    assert all(contents(path) == whole for path in files.iterdir())
+
+
+@pytest.mark.parametrize("options", ["", "COMPRESSION zstd, FILE_SIZE 50000"])
+def test_terminated_worker(wire, connect_wire, sparse, files, options):
+    observer = connect_wire()
+    wire.run("SET fastcopy.max_workers = 1; SET parallel_leader_participation = off")
+    wire.send_query(f"""SELECT fastcopy_to('SELECT *, pg_sleep(id / 600 * 300) FROM sparse',
+                                           '{files}/out', '{options}')""")
+    (worker,) = wait_for(lambda: workers(observer, wire.pid))
+    wait_until_waiting(observer, worker, "PgSleep")
+    assert list(files.iterdir())
+    observer.run(f"SELECT pg_terminate_backend({worker})")
+    assert wire.finish().sqlstate == "57P01"
+    assert not list(files.iterdir())
 
 
 def test_cancel_behind_a_stalled_client(wire, connect_wire):
@@ -80,6 +117,14 @@ def test_stalled_client_goes_away(wire, connect_wire, source, end):
 def test_failing_target(wire, target):
     for source in "t", "(TABLE t LIMIT 100)":
         same_error(wire, f"COPY {source} TO {target}")
+
+
+@pytest.mark.parametrize("command, sqlstate", [("exit 3", "38000"), ("exit 0", "XX000")])
+def test_program_closes_early_on_workers_archive(wire, sparse, command, sqlstate):
+    """The archive is larger than a pipe holds."""
+    wire.run("SET fastcopy.max_workers = 2")
+    refused(wire, f"""COPY (SELECT sha512(int4send(id)), s FROM sparse)
+                      TO PROGRAM '{command}' (COMPRESSION lz4)""", sqlstate, "program")
 
 
 @pytest.mark.parametrize("statement, sqlstate", [
@@ -129,6 +174,37 @@ def test_stream_first_fetched_in_a_savepoint(wire):
     wire.run("ROLLBACK TO s")
     rest = sum(int(size) for (size,) in wire.run("FETCH ALL FROM c; COMMIT").rows)
     assert first + rest == len(wire.run("COPY t TO STDOUT").data)
+
+
+@pytest.mark.parametrize("change", [
+    "CREATE TEMP TABLE t AS TABLE t",
+    "ALTER TABLE t ALTER id TYPE int8",
+    "CREATE TABLE u AS TABLE t; TRUNCATE t; INSERT INTO t TABLE u",
+    "ALTER TABLE t ADD more text DEFAULT 'more'"])
+@pytest.mark.parametrize("query", ["TABLE t", "TABLE t LIMIT 2000"])
+def test_stream_outlives_the_table_that_it_read(wire, change, query):
+    """The cursor survives the rollback, but what its query had opened does not."""
+    wire.run(f"""DELETE FROM t WHERE id > 400; BEGIN;
+                 DECLARE c CURSOR FOR SELECT length(fastcopy_stream('{query}', ''));
+                 SAVEPOINT s; {change}""")
+    size = len(wire.run(f"COPY ({query}) TO STDOUT").data)
+    first = int(wire.value("FETCH 1 FROM c"))
+    assert not wire.run("ROLLBACK TO s").notices
+    rest = sum(int(size) for (size,) in wire.run("FETCH ALL FROM c; COMMIT").rows)
+    assert first + rest == size
+
+
+@pytest.mark.parametrize("end", ["CLOSE c; COMMIT", "COMMIT", "ROLLBACK", "SELECT 1 / 0"])
+def test_abandoned_stream_leaves_no_temporary_file(wire, connect_wire, end):
+    """The chunks of a query that changes data wait in one."""
+    observer = connect_wire()
+    wire.run("""BEGIN; SET LOCAL work_mem = 64; DECLARE c CURSOR FOR SELECT
+        length(fastcopy_stream('UPDATE t SET id = id WHERE id < 50 RETURNING s', ''));
+        FETCH 1 FROM c""")
+    assert observer.run("SELECT pg_ls_tmpdir()").rows
+    assert not wire.query(end).notices
+    assert not observer.run("SELECT pg_ls_tmpdir()").rows
+    wire.run("ROLLBACK")
 
 
 def test_stream_in_a_held_cursor(wire):

@@ -14,6 +14,7 @@
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
+#include "utils/resowner.h"
 #include "utils/tuplestore.h"
 
 #include "api/query_argument.h"
@@ -28,7 +29,7 @@ typedef struct Stream
 	List *waiting;	 /* chunks not yet returned */
 	bytea *returned; /* the last one that was, to be freed */
 
-	/* In place of those two, for a query that cannot pause */
+	/* In place of those two, for a query that must not pause */
 	Tuplestorestate *spool;
 	TupleTableSlot *slot;
 } Stream;
@@ -77,12 +78,10 @@ static List *
 stream_finish(FcSink *sink)
 {
 	Stream *stream = (Stream *) sink;
-	FcWritten *written = palloc(sizeof(FcWritten));
 
 	keep_bytes(stream, stream->envelope->trailer,
 			   stream->envelope->trailer_len);
-	*written = (FcWritten){NULL, stream->export->rows, sink->bytes};
-	return list_make1(written);
+	return fc_written_list(NULL, stream->export->rows, sink->bytes);
 }
 
 /*
@@ -128,6 +127,21 @@ collect_parameters(FunctionCallInfo fcinfo)
 	return params;
 }
 
+/*
+ * Are we in a cursor that is older than the current subtransaction?  It would
+ * survive a rollback, which may destroy tables that a paused query has open.
+ * The server guards only those that a cursor's own query names.
+ */
+static bool
+outlives_subtransaction(void)
+{
+	ResourceOwner owner = CurrentResourceOwner;
+
+	while (owner != NULL && owner != CurTransactionResourceOwner)
+		owner = ResourceOwnerGetParent(owner);
+	return owner == NULL;
+}
+
 static void
 open_spool(Stream *stream)
 {
@@ -153,7 +167,7 @@ open_stream(FunctionCallInfo fcinfo)
 		.begin = stream_begin, .write = stream_write, .finish = stream_finish};
 	stream->export =
 		fc_export_query_text(PG_GETARG_TEXT_PP(0), options, &source);
-	if (!stream->export->query->resumable)
+	if (!stream->export->query->resumable || outlives_subtransaction())
 		open_spool(stream);
 	fc_export_begin(
 		stream->export,
@@ -179,9 +193,7 @@ take_chunk(Stream *stream)
 		return stream->returned;
 	}
 
-	/*
-	 * Not even a header may leave before such a query has fired its triggers.
-	 */
+	/* Not even a header may leave before such a query has ended. */
 	if (!stream->finished)
 		return NULL;
 	caller = MemoryContextSwitchTo(stream->export->context);

@@ -50,6 +50,15 @@ typedef struct FcWritten
 	int64 bytes;
 } FcWritten;
 
+static inline List *
+fc_written_list(const char *path, int64 rows, int64 bytes)
+{
+	FcWritten *written = palloc(sizeof(FcWritten));
+
+	*written = (FcWritten){.path = path, .rows = rows, .bytes = bytes};
+	return list_make1(written);
+}
+
 typedef struct FcSink FcSink;
 
 struct FcSink

@@ -67,13 +67,4 @@ fc_chunk_rows_fitting(const FcChunk *chunk, int first, int64 room)
 	return end;
 }
 
-static inline List *
-fc_written_list(const char *path, int64 rows, int64 bytes)
-{
-	FcWritten *written = palloc(sizeof(FcWritten));
-
-	*written = (FcWritten){.path = path, .rows = rows, .bytes = bytes};
-	return list_make1(written);
-}
-
 #endif /* FC_SINK_INTERNAL_H */

@@ -1,4 +1,4 @@
-"""What a backend holds: memory, descriptors, buffer pins and workers."""
+"""What a backend holds: memory, descriptors, buffer pins, programs and workers."""
 
 import re
 from pathlib import Path
@@ -48,6 +48,11 @@ def pins(wire, table):
     return int(wire.value(f"""
         SELECT coalesce(sum(pinning_backends), 0) FROM pg_buffercache
         WHERE relfilenode = pg_relation_filenode('{table}')"""))
+
+
+def programs(wire):
+    """The backend's child processes, those that it has not waited for too."""
+    return Path(f"/proc/{wire.pid}/task/{wire.pid}/children").read_text().split()
 
 
 def workers(observer, leader):
