@@ -162,6 +162,34 @@ def test_old_parts_return_if_one_cannot_be_replaced(wire, files, earlier):
     assert snapshot(files) == before
 
 
+def test_failed_cursor_keeps_no_lock(wire, connect_wire, files, earlier):
+    """Its memory stays until the transaction ends."""
+    link = files / "fastcopy-000099-of-000099.csv"
+    link.symlink_to(files / "notes.txt")
+    wire.run(f"""BEGIN; DECLARE c CURSOR FOR
+                 SELECT fastcopy_to('SELECT 1', '{files}', 'FILE_SIZE 9'); SAVEPOINT s""")
+    refused(wire, "FETCH c", "42809", "000099")
+    link.unlink()
+    export(connect_wire({"lock_timeout": 1000}), "SELECT 1", files, "FILE_SIZE 9")
+    wire.run("ROLLBACK")
+
+
+def test_only_one_whole_export_is_loaded(wire, files):
+    wire.run("CREATE TABLE loaded (i int)")
+    load = f"SELECT fastcopy_from('loaded', '{files}')"
+    paths = [path for path, _, _ in export(wire, "VALUES (1), (2), (3)", files, "FILE_SIZE 2")]
+    for path in paths:
+        hidden = path.rename(files / "hidden")
+        refused(wire, load, "58P01", "incomplete", path.name)
+        hidden.rename(path)
+    for name in "000001-of-000001.txt", "000002-of-000003.csv", "000004-of-000003.txt":
+        stranger = files / f"fastcopy-{name}"
+        stranger.write_text("4\n")
+        refused(wire, load, "22P04", "different exports", name)
+        stranger.unlink()
+    assert wire.value(load) == wire.value("SELECT count(*) FROM loaded") == "3"
+
+
 def test_path_is_a_file(wire, files, earlier):
     refused(wire, f"COPY notes TO '{files}/notes.txt' (FILE_SIZE 99)", "42809", "not a directory")
     assert snapshot(files) == earlier

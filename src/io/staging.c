@@ -77,6 +77,12 @@ fc_staging_discard(FcStaging *self)
 	if (self->created)
 		rmdir(self->directory);
 	self->created = false;
+
+	/* A cursor that has failed keeps its memory until the transaction ends. */
+	if (self->in_use != NULL)
+		fc_lock_close(self->in_use);
+	if (self->lock != NULL)
+		fc_lock_close(self->lock);
 }
 
 static void
@@ -211,6 +217,4 @@ fc_staging_publish(FcStaging *self, List *paths, bool sync)
 
 	self->created = false;
 	fc_staging_discard(self);
-	fc_lock_close(self->in_use);
-	fc_lock_close(self->lock);
 }

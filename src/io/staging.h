@@ -22,7 +22,7 @@ extern char *fc_staging_path(const FcStaging *staging, int number);
 /* Removes the old parts, and moves part n to the n-th of these paths. */
 extern void fc_staging_publish(FcStaging *staging, List *paths, bool sync);
 
-/* Leaves the directory as it was, unless published.  Does not throw. */
+/* Drops what is not published, and the locks.  Does not throw. */
 extern void fc_staging_discard(FcStaging *staging);
 
 #endif /* FC_STAGING_H */
