@@ -112,6 +112,16 @@ def test_group_that_cannot_be_kept(wire, target):
     assert stat.S_IMODE(target.stat().st_mode) == 0o644
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another user")
+def test_other_users_file_in_a_sticky_directory(wire, files, target):
+    for path, mode in (files, 0o1777), (target, 0o666):
+        os.chown(path, 0, 0)
+        path.chmod(mode)
+    refused(wire, f"COPY (SELECT 1) TO '{target}' (ATOMIC)", "42809", "sticky")
+    wire.run(f"SELECT fastcopy_to('SELECT 2', '{target}')")
+    assert (snapshot(files), target.stat().st_uid) == ({"out": b"2\n"}, 0)
+
+
 def test_directory_that_cannot_be_written(wire, files, target):
     """fastcopy_to then writes in place, as COPY does."""
     files.chmod(0o555)
@@ -127,7 +137,8 @@ def test_only_regular_files_are_replaced(wire, files, target):
     os.mkfifo(files / "fifo")
     (files / "fifo").chmod(0o666)
     for path, cause in [(files / "link", "symbolic link"), (files / "dangling", "symbolic link"),
-                        (files / "fifo", "not a regular file"), (files, "directory")]:
+                        (files / "fifo", "not a regular file"), (files, "directory"),
+                        (f"{files}/new/", "cannot replace")]:
         refused(wire, f"COPY notes TO '{path}' (ATOMIC)", "42809", cause)
 
     fifo = os.open(files / "fifo", os.O_RDONLY | os.O_NONBLOCK)

@@ -139,6 +139,7 @@ def test_query_may_end_in_a_semicolon_or_comment(wire, call):
     ("relative.csv", "42602", "relative path"),
     ("{}/absent/out", "58P01", "no such file"),
     ("{}", "42809", "directory"),
+    ("{}/absent/", "42809", "for writing: is a directory"),
     ("/dev/full", "53100", "no space"),
 ])
 def test_bad_path(wire, files, path, sqlstate, cause):

@@ -36,6 +36,13 @@ can_give_group(gid_t group, const struct stat *directory)
 		   ((directory->st_mode & S_ISGID) && group == directory->st_gid);
 }
 
+/* Such a path can only be a directory's, even if there is none yet. */
+static bool
+ends_in_slash(const char *path)
+{
+	return path[strlen(path) - 1] == '/';
+}
+
 /* What stands in the way of renaming a file to "path"?  NULL if nothing. */
 static const char *
 find_obstacle(const char *path, const struct stat *target)
@@ -64,12 +71,15 @@ static bool
 check_target(const char *path, struct stat *target)
 {
 	bool exists = lstat(path, target) == 0;
-	const char *obstacle;
+	const char *obstacle = NULL;
 
-	if (!exists && errno == ENOENT)
+	if (exists)
+		obstacle = find_obstacle(path, target);
+	else if (ends_in_slash(path))
+		obstacle = "It names a directory.";
+	else if (errno == ENOENT)
 		return false;
 
-	obstacle = exists ? find_obstacle(path, target) : NULL;
 	if (obstacle != NULL)
 		ereport(ERROR, (errcode(ERRCODE_WRONG_OBJECT_TYPE),
 						errmsg("COPY ATOMIC cannot replace \"%s\"", path),
@@ -89,7 +99,7 @@ fc_sink_can_replace(const char *path)
 {
 	struct stat target;
 
-	if (!is_absolute_path(path) ||
+	if (!is_absolute_path(path) || ends_in_slash(path) ||
 		access(fc_directory_of(path), W_OK | X_OK) != 0)
 		return false;
 	if (lstat(path, &target) != 0)
