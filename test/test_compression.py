@@ -3,6 +3,7 @@
 import gzip
 import os
 import signal
+import subprocess
 
 import pytest
 
@@ -10,7 +11,7 @@ from support.archives import (METHODS, SUFFIXES, create_notes, decompress, faili
                               start_and_hold)
 from support.compare import assert_same_bytes, last, refused, with_core
 from support.disk import small_disk
-from support.environment import need_module
+from support.environment import need_module, need_program
 from support.resources import MB, descriptors, memory
 
 # More than two chunks, and so several members.
@@ -203,6 +204,45 @@ def test_errors_leak_no_compressor(wire, files, method):
     before, after = loop(5), loop(60)
     assert after[0] - before[0] < 12 * MB
     assert after[1] == before[1]
+
+
+@each_method
+def test_errors_leak_no_decompressor(wire, files, method):
+    """The libraries' memory is in no context, so only the process's size shows it."""
+    path = files / f"in{SUFFIXES[method]}"
+    wire.run(f"""CREATE TABLE t (i int);
+        SELECT fastcopy_to('SELECT 0.5 FROM generate_series(1, 100000)', '{path}')""")
+
+    def loop(times):
+        wire.run(f"""DO $$ BEGIN FOR i IN 1..{times} LOOP BEGIN
+            PERFORM fastcopy_from('t', '{path}'); ASSERT false;
+            EXCEPTION WHEN invalid_text_representation THEN END; END LOOP; END $$""")
+        return memory(wire.pid, "VmData"), descriptors(wire)
+
+    before, after = loop(150), loop(200)
+    assert after[0] - before[0] < 4 * MB
+    assert after[1] == before[1]
+
+
+@each_method
+def test_nothing_may_follow_an_archive(wire, method):
+    archive = wire.run(f"COPY (SELECT 1) TO STDOUT (COMPRESSION {method})").data
+    load = f"COPY t FROM STDIN (COMPRESSION {method})"
+    wire.run(f"CREATE TABLE t (i int); {load}", archive)
+    for rest in b"\0", bytes(512), b"2\n":
+        error = wire.query(load, archive + rest).error
+        assert error["C"] == "22P04" and method in error["M"]
+
+
+def test_zstd_window_limit(wire):
+    def load(bits):
+        archive = subprocess.check_output([need_program("zstd"), f"--long={bits}"], input=b"1\n")
+        return wire.query("COPY t FROM STDIN (COMPRESSION zstd)", archive)
+
+    wire.run("CREATE TABLE t (i int)")
+    assert load(27).tag == "COPY 1"
+    error = load(28).error
+    assert error["C"] == "54000" and "128 MB" in error["M"]
 
 
 def library_readers(method):

@@ -23,9 +23,7 @@
 #define MSG_COPY_DONE 'c'
 #define FRAME_LEN 5 /* a message's type and length */
 
-/*
- * Less than this is better off sharing the server's buffer with what follows.
- */
+/* Less than this shares the server's send buffer with what follows. */
 #define MIN_BATCHED_CHUNK 4096
 #define BATCH_SIZE ((size_t) 128 * 1024)
 
@@ -104,9 +102,7 @@ put_frame(char *dst, size_t len)
 	return dst + FRAME_LEN;
 }
 
-/*
- * Sends a message for each end offset, the first of them starting at "start".
- */
+/* Sends a message for each end offset; the first begins at "start". */
 static void
 send_batched(ClientSink *self, const char *data, size_t start,
 			 const uint32 *ends, int count)

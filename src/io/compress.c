@@ -54,7 +54,8 @@ fc_compressor_create(const FcOptions *options, size_t envelope_len)
 }
 
 /*
- * Compresses into the output buffer; returns the size.  No bytes are a member.
+ * Compresses into the output buffer, and returns the size.  Even empty input
+ * becomes a member.
  */
 static size_t
 pack(FcCompressor *self, const char *data, size_t len)

@@ -173,9 +173,9 @@ fc_input_open_client(bool binary, int ncolumns)
 
 /* Mirrors ClosePipeFromProgram(). */
 static void
-close_program(FcInput *input)
+close_program(const FcInput *input, FILE *pipe)
 {
-	int status = ClosePipeStream(input->file);
+	int status = ClosePipeStream(pipe);
 
 	if (status == -1)
 		ereport(ERROR,
@@ -193,13 +193,15 @@ close_program(FcInput *input)
 void
 fc_input_close(FcInput *input)
 {
-	if (input->file == NULL)
+	FILE *file = input->file;
+
+	if (file == NULL)
 		return;
+	input->file = NULL;
 	if (input->is_program)
-		close_program(input);
-	else if (FreeFile(input->file) != 0)
+		close_program(input, file);
+	else if (FreeFile(file) != 0)
 		ereport(ERROR,
 				(errcode_for_file_access(),
 				 errmsg("could not close file \"%s\": %m", input->name)));
-	input->file = NULL;
 }

@@ -1,7 +1,8 @@
 /*
  * clean.c
- *		Makes the inline copy_if_clean() callable.  Compiled once for each
- *build, with -Dsse2_build or the like.
+ *		Makes the inline copy_if_clean() callable.
+ *
+ * Compiled once for each build, with -Dsse2_build or the like.
  */
 #include "kernels.h"
 
