@@ -39,7 +39,8 @@ CREATE FUNCTION distance(bits int) RETURNS float8
 CREATE FUNCTION brackets() RETURNS text
   RETURN ('{[),[],(),(]}'::text[])[1 + below(4)];
 
--- POOL and LONG are random strings of the round, of 80 and 2,000 characters.
+-- POOL and LONG are random strings of the round, of 80 and 2,000 characters,
+-- and CHAR_MIN is its lowest "char".
 CREATE TABLE soak_generators (weight int, expression text);
 INSERT INTO soak_generators VALUES
   (2, 'random() < 0.5'),
@@ -85,7 +86,7 @@ INSERT INTO soak_generators VALUES
   (1, 'set_masklen(some_ipv6(), below(129))::cidr'),
   (1, $$('{::,::ffff:0:0,fe80::}'::inet[])[1 + below(3)] + abs(some_int())::int8 * 2$$),
   (1, $$lpad(to_hex((abs(spread(48)) * 2 ^ 47)::int8), 12, '0')::macaddr$$),
-  (1, '(below(256) - 128)::"char"'),
+  (1, '(CHAR_MIN + below(128 - CHAR_MIN))::"char"'),
   (1, 'point(some_float(), some_magnitude())'),
   (1, 'some_int()::bit(13)'),
   (1, 'substring(hashfloat8extended(random(), 0)::bit(64) FOR below(65))::varbit'),
@@ -173,6 +174,9 @@ DECLARE
   rate float8 := one_of('0', '0.01', '0.1', '0.6');
   null_rate float8 := one_of('0', '0', '0.02', '0.4');
   width int := 3 + below(40);
+  -- Version 14 writes a negative "char" as a byte that it cannot read back.
+  char_min int := CASE WHEN random() < 0.1 OR current_setting('server_version_num')::int >= 150000
+                       THEN -128 ELSE 0 END;
   columns text;
   names text;
   total int8;
@@ -188,6 +192,7 @@ BEGIN
               ORDER BY random() LIMIT width) chosen) numbered;
   columns := replace(columns, 'POOL', quote_literal(some_text(80, specials, rate)) || '::text');
   columns := replace(columns, 'LONG', quote_literal(some_text(2000, specials, rate)) || '::text');
+  columns := replace(columns, 'CHAR_MIN', char_min::text);
 
   EXECUTE format('CREATE UNLOGGED TABLE soak_source AS SELECT id, %s
                   FROM generate_series(1, %s) id', columns, 1 + budget / width);
