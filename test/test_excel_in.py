@@ -52,6 +52,11 @@ RESAVINGS = {
     "mixed line ends": lambda rows: line_by_line(rows, ["\r\n", "\n", "\r"]),
     "doubled cr": lambda rows: line_by_line(rows, ["\r\r\n"]),
     "no final newline": lambda rows: save(rows)[:-1],
+    "ctrl-z": lambda rows: save(rows) + "\x1a",
+    "ctrl-z line": lambda rows: save(rows) + "\x1a\r\n",
+    "ctrl-z for the last newline": lambda rows: save(rows)[:-1] + "\x1a",
+    "rows of no-break spaces": lambda rows: line_by_line(
+        rows, ["\n\u00a0\n", "\n" + ",".join("\u00a0\u202f" for _ in rows[0]) + "\n"]),
     "semicolons": lambda rows: save(rows, delimiter=";"),
     "tabs": lambda rows: save(rows, delimiter="\t"),
     "bars": lambda rows: save(rows, delimiter="|"),
@@ -156,7 +161,8 @@ def test_random_cells_in_random_pieces(wire, kernel, rng):
         size = rng.choice([1, 7, 200])
         pieces.append(data[:size])
         data = data[size:]
-    assert sorted(loaded(wire, pieces)) == sorted((n, v[0], w[0]) for n, v, w in rows)
+    actual = loaded(wire, pieces, """quote '"'""")
+    assert sorted(actual) == sorted((n, v[0], w[0]) for n, v, w in rows)
 
 
 @pytest.mark.parametrize("type_name, options, cells", [
@@ -277,10 +283,57 @@ def test_points_between_semicolons_need_evidence(wire):
     assert loaded(wire, data + ";0.5\n")[1] == ("1.250", None)
 
 
-def test_repeated_header_is_reported(wire):
+@pytest.mark.parametrize("columns, data, place, cause, condition", [
+    ("v text, w text", "v,w\na,b\nv,w\nc,d\n", "line 3", "header", "v <> 'v'"),
+    ("v text", "V\na\nV\nc\n", "line 3", "header", "v <> 'V'"),
+    ("v text, n int", 'v,n\n"a\nb",1\nc,2\nTotal,3\n,\n', "line 5", "totals", "v <> 'Total'"),
+    ("v text, w text, n int", '"w";"v";"n"\n;a;1\n;c;2\n"";"Summe: ";3', "line 4", "totals",
+     "n < 3"),
+    ("v text, w text", "\ufeffv,w\na,b\n\u00a0,\u00a0\nc,d\n", "line 3", "empty", "v ~ '[a-z]'"),
+])
+def test_rows_that_may_not_be_data(wire, columns, data, place, cause, condition):
+    wire.run(f"CREATE TABLE t ({columns})")
+    refusal(wire, data, "", place, place, cause, "WHERE true")
+    for where, tag in (condition, "COPY 2"), ("true", "COPY 3"):
+        reply = wire.run(f"COPY t FROM STDIN (format excel) WHERE {where}", data.encode())
+        (warning,) = reply.notices
+        assert reply.tag == tag and place in warning["M"]
+
+
+def test_rows_that_are_data(wire):
     wire.run("CREATE TABLE t (v text, w text)")
-    (warning,) = copy(wire, "v,w\na,b\nv,w\n").notices
-    assert "line 3 repeats" in warning["M"]
+    for rows in "Total,1\nTotal Recall,2\n", 'a,b\n"v",w\n', 'a,b\n"Total",1\n', "a,b\nc,Total\n":
+        assert len(loaded(wire, "v,w\n" + rows)) == 2
+    assert loaded(wire, "\ufeffv\nv\n\u00a0\n") == [("v", None), ("\u00a0", None)]
+    assert loaded(wire, 'v,w\n"\u00a0",\n"\x1a",\na,\x1a\n') == [
+        ("\u00a0", None), ("\x1a", None), ("a", "\x1a")]
+
+
+@pytest.mark.parametrize("last", ['"b"\x1a', "b\r\x1a", "b\n\x1a", "b\n\x1a\n", "b\n\u00a0\n"])
+@pytest.mark.parametrize("blank_lines", [0, 2**20], ids=["short", "past the header's megabyte"])
+def test_leftovers_after_a_lone_text_column(wire, last, blank_lines):
+    wire.run("CREATE TABLE t (v text)")
+    assert loaded(wire, "v\n" + "\n" * blank_lines + "a\n" + last) == [("a",), ("b",)]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("rows", [
+    ['1,a,"', '2,b,"'], ['",a,b', '",c,d'], ['1,",a', "2,b,c", "", '3, " ,d'],
+    ['1,",a', '2,b,"'], ['1,",a', '2,",b', '3,",c', '4,",d'],
+], ids="/".join)
+def test_ditto_marks_merge_no_rows(wire, rows, ending):
+    wire.run("CREATE TABLE t (u text, v text, w text)")
+    data = ending.join(["u,v,w", "0,x,y", *rows, ""])
+    refusal(wire, data, "", "line 3", "QUOTE")
+    assert loaded(wire, data, "quote '`'")[1:] == [tuple(row.split(",")) for row in rows if row]
+
+
+def test_cells_that_only_resemble_ditto_marks(wire):
+    wire.run("CREATE TABLE t (n int, v text)")
+    for cell in "\n", ",", "\na, b\n", "\n2,b,c,":
+        assert loaded(wire, f'n,v\n1,"{cell}"\n') == [("1", cell)]
+    assert loaded(wire, 'n,v\r\n1,"\n2,"\r\n') == [("1", "\n2,")]
+    assert loaded(wire, 'n,v\n1,"\n2,"\n', """quote '"'""") == [("1", "\n2,")]
 
 
 def test_lacking_columns_take_defaults_with_a_notice(wire):
@@ -294,12 +347,10 @@ def test_lacking_columns_take_defaults_with_a_notice(wire):
     assert 'unknown column, "w"' in error["M"]
 
 
-def test_skipped_text_and_likely_totals_are_reported(wire):
+def test_skipped_text_is_reported(wire):
     wire.run("CREATE TABLE t (v text, n int)")
-    title, totals = copy(wire, "Sales\n\n2025\nv,n\na,1\nTotal,1\n,\n").notices
+    (title,) = copy(wire, "Sales\n\n2025\nv,n\na,1\n").notices
     assert "2 lines" in title["M"]
-    assert totals["S"] == "WARNING" and "line 6" in totals["M"]
-    assert not copy(wire, "v,n\nTotal,1\nTotal Recall,2\n").notices
 
 
 def test_names_that_differ_only_in_case(wire):
@@ -343,7 +394,8 @@ def test_export_loads_back(wire, corners, options):
     """But for the rows and values that the manual lists."""
     wire.run("CREATE TABLE strings (a text, b text)")
     values = ["''", "' '", "NULL", "'=1'", "'-'", "E'\\t'", "E'\\r'", "'''a'", "'\"'",
-              "'\\.'", "' \"a\" '", "'a,b;c'", "'1.234'", "'sep=;'", "'a'", "'b'"]
+              "'\\.'", "' \"a\" '", "'a,b;c'", "'1.234'", "'sep=;'", "'a'", "'b'", "'\u00a0'",
+              "'\x1a'"]
     wire.run("INSERT INTO strings VALUES "
              + ", ".join(f"({a}, {b})" for a in values for b in values))
     for table in ["strings", *corners]:
@@ -354,7 +406,8 @@ def test_export_loads_back(wire, corners, options):
                 "WHERE ROW(r.*)::text !~ '^\\(,*\\)$' ORDER BY 1")
         data = wire.run(f"COPY {table} TO STDOUT (format excel{options})").data
         if wire.run(rows).rows:
-            reply = copy(wire, data, options[2:])
+            where = "WHERE true" if table == "strings" else ""  # a row equals the header
+            reply = wire.query(f"COPY t FROM STDIN (format excel{options}) {where}", data)
             assert not reply.error, (table, reply.error)
             assert wire.run(ROWS).rows == wire.run(rows).rows, table
         wire.run("DROP TABLE t")

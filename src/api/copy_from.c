@@ -82,6 +82,7 @@ prepare(ParseState *pstate, const CopyStmt *stmt, Relation table)
 	FcImportRequest request = {.pstate = pstate,
 							   .table = table,
 							   .columns = stmt->attlist,
+							   .has_where = stmt->whereClause != NULL,
 							   .kernels = fc_settings_kernels(),
 							   .is_program = stmt->is_program};
 

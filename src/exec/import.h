@@ -13,8 +13,9 @@ typedef struct FcImportRequest
 {
 	ParseState *pstate; /* with the table in its range table */
 	Relation table;
-	List *columns; /* names, or NIL for all */
-	Node *where;   /* analyzed and simplified */
+	List *columns;	/* names, or NIL for all */
+	Node *where;	/* analyzed and simplified */
+	bool has_where; /* even if that has left nothing */
 	FcOptions options;
 	const FcKernels *kernels;
 

@@ -75,10 +75,12 @@ describe_cells(FcImport *import, FcExcelParser *parser)
 		MemoryContextSwitchTo(caller);
 	}
 
-	for (int c = 0; c < 256; c++)
-		parser->is_filler[c] = c == ' ' || c == '\t' || c == '\r' ||
-							   c == '\n' || c == (uint8) dialect->delimiter ||
-							   c == (uint8) dialect->quote;
+	memset(parser->is_filler, false, sizeof(parser->is_filler));
+	for (const char *c = " \t\r\n" FC_NO_BREAK_SPACE FC_NARROW_SPACE; *c; c++)
+		parser->is_filler[(uint8) *c] = true;
+	parser->is_filler[FC_CONTROL_Z] = true;
+	parser->is_filler[(uint8) dialect->delimiter] = true;
+	parser->is_filler[(uint8) dialect->quote] = true;
 }
 
 /*
@@ -92,17 +94,32 @@ has_no_value(FcImport *import, const FcExcelParser *parser, FcLine line)
 	bool exported = line.nfields == layout->ncells && !layout->padded &&
 					!layout->all_quoted;
 	bool has_string = false;
+	bool has_leftover = false;
 
 	for (int i = 0; line.nfields > 0; i++)
 	{
 		FcRawField raw = fc_line_shift(&line);
+		bool control_z = raw.len == 1 && *raw.text == FC_CONTROL_Z;
 
-		if (!fc_excel_is_blank(import, parser->splitter, raw))
+		if (!control_z && !fc_excel_is_blank(import, parser->splitter, raw))
 			return false;
-		if (raw.len > 0 && exported)
-			has_string = exported = parser->cells[i].kind == FC_CELL_VERBATIM;
+		if (raw.len == 0 || !exported)
+			continue;
+		exported = parser->cells[i].kind == FC_CELL_VERBATIM;
+
+		/* No-break spaces fill the empty cells of tables from web pages. */
+		if (control_z || IS_HIGHBIT_SET(*raw.text))
+			has_leftover = true;
+		else
+			has_string = true;
 	}
-	return !has_string;
+
+	if (exported && !has_string && has_leftover && layout->has_mark)
+	{
+		fc_excel_doubt_blank_row(import);
+		return false;
+	}
+	return !(exported && has_string);
 }
 
 /* Before version 18, psql sends the \. that ends the data in a script. */
@@ -187,7 +204,9 @@ split_line(FcImport *import, const FcExcelParser *parser)
 	fc_import_release(import, splitter);
 	for (;;)
 	{
-		fc_splitter_scan(splitter, window->start, fc_window_length(window));
+		fc_splitter_scan(splitter, window->start,
+						 fc_window_length(window) -
+							 fc_excel_ends_in_control_z(window));
 		if (fc_splitter_has_line(splitter))
 			return true;
 		if (status == FC_WINDOW_END && fc_window_length(window) == 0)
@@ -201,37 +220,14 @@ split_line(FcImport *import, const FcExcelParser *parser)
 	}
 }
 
-/* Where a row's first value is text, nothing else tells totals from data. */
-static bool
-looks_like_totals(const FcExcelParser *parser, FcText row)
-{
-	static const char *const words[] = {"total", "totals", "grand total",
-										"sum"};
-	const char *end = row.data + row.len;
-	const char *word = row.data;
-
-	while (word < end && parser->is_filler[(uint8) *word])
-		word++;
-	for (size_t i = 0; i < lengthof(words); i++)
-	{
-		size_t len = strlen(words[i]);
-
-		if ((size_t) (end - word) > len &&
-			pg_strncasecmp(word, words[i], len) == 0 &&
-			(word[len] == ':' ||
-			 (word[len] != ' ' && parser->is_filler[(uint8) word[len]])))
-			return true;
-	}
-	return false;
-}
-
 static bool
 find_row(FcImport *import)
 {
 	FcExcelParser *parser = import->parser_state;
 	FcSplitter *splitter = parser->splitter;
-	bool after_totals = import->at.text.data != NULL && !import->skipped &&
-						looks_like_totals(parser, import->at.text);
+	FcTotals totals = import->at.text.data != NULL && !import->skipped
+						  ? fc_excel_find_totals(parser, import->at.text)
+						  : FC_TOTALS_NONE;
 	bool after_marker = false;
 	uint64 last_row = import->at.line;
 
@@ -259,11 +255,7 @@ find_row(FcImport *import)
 	}
 
 	fc_excel_settle_point(import);
-	if (after_totals)
-		ereport(WARNING,
-				(errmsg("the last row, on line %llu, may hold totals",
-						(unsigned long long) last_row),
-				 errdetail("It fits the columns, so it was loaded as data.")));
+	fc_excel_doubt_totals(import, totals, last_row);
 	return false;
 }
 
@@ -313,6 +305,8 @@ read_row(FcImport *import, Datum *values, bool *nulls)
 	import->at.line += 1 + parser->breaks;
 	import->at.text = (FcText){line.text + line.start, fc_line_length(&line)};
 	parser->breaks = line.breaks;
+	if (unlikely(line.breaks > 0))
+		fc_excel_check_dittos(import, parser);
 	if (unlikely(line.nfields != parser->usual_ncells ||
 				 is_header(import, parser)))
 		fc_excel_check_row(import, parser);

@@ -11,6 +11,9 @@
 
 #define FC_UTF8_MARK "\xEF\xBB\xBF"
 
+/* Programs for DOS and Windows may end a file with this. */
+#define FC_CONTROL_Z 0x1A
+
 /* What an input's first lines say about the rest. */
 typedef struct FcExcelLayout
 {
@@ -21,6 +24,7 @@ typedef struct FcExcelLayout
 	bool undelimited; /* nothing has shown what the separator is */
 	bool padded;	  /* see FcHeader */
 	bool all_quoted;
+	bool has_mark; /* of byte order, as an export has */
 } FcExcelLayout;
 
 /* One position in the file's rows. */
@@ -63,8 +67,18 @@ typedef struct FcExcelParser
 extern void fc_excel_read_layout(FcImport *import, FcSplitter *splitter,
 								 FcExcelLayout *layout);
 
-/* As fc_import_extend(), but ends the last line if the input does not. */
+/*
+ * As fc_import_extend(), but drops a final Ctrl-Z, and ends the last line if
+ * the input does not.
+ */
 extern FcWindowStatus fc_excel_extend(FcImport *import);
+
+/* If so, that byte may yet be dropped, and the splitter must not see it. */
+static inline bool
+fc_excel_ends_in_control_z(const FcWindow *window)
+{
+	return window->start < window->end && window->end[-1] == FC_CONTROL_Z;
+}
 
 /* Fails at the invalid bytes that follow the window. */
 extern void fc_excel_refuse_encoding(FcImport *import)
@@ -97,5 +111,32 @@ extern const char *fc_excel_column_name(const FcExcelParser *parser,
 
 /* Fails unless the current row's cells line up with the header's. */
 extern void fc_excel_check_row(FcImport *import, FcExcelParser *parser);
+
+/* import_excel_doubt.c */
+
+/* Fails or warns if the current row is the header again. */
+extern void fc_excel_check_header(const FcImport *import,
+								  const FcExcelParser *parser);
+
+/* Fails if the current row, of several lines, could as well be several rows. */
+extern void fc_excel_check_dittos(const FcImport *import,
+								  const FcExcelParser *parser);
+
+/* Fails or warns about the next row, which only looks empty. */
+extern void fc_excel_doubt_blank_row(FcImport *import);
+
+/* Whether a row's first value is a label such as "Total". */
+typedef enum FcTotals
+{
+	FC_TOTALS_NONE,
+	FC_TOTALS_PLAIN,
+	FC_TOTALS_QUOTED, /* although the file does not quote everything */
+} FcTotals;
+
+extern FcTotals fc_excel_find_totals(const FcExcelParser *parser, FcText row);
+
+/* Fails or warns about an input's last row, which started on that line. */
+extern void fc_excel_doubt_totals(FcImport *import, FcTotals totals,
+								  uint64 line);
 
 #endif /* FC_IMPORT_EXCEL_H */

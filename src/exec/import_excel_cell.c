@@ -65,8 +65,7 @@ fc_excel_settle_point(FcImport *import)
 		 errmsg("ambiguous number \"%.*s\"", (int) value.len, value.data),
 		 errdetail(
 			 "The file has semicolons, and each of its points may mark decimals or group thousands."),
-		 errhint(
-			 "Use DECIMAL ',' if the file has decimal commas, or DECIMAL '.' if it has decimal points.")));
+		 errhint(FC_CELL_DECIMAL_HINT)));
 }
 
 static void

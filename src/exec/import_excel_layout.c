@@ -21,8 +21,10 @@ fc_excel_extend(FcImport *import)
 	FcWindow *window = &import->window;
 	FcWindowStatus status = fc_import_extend(import);
 
-	if (status != FC_WINDOW_END || window->start == window->end ||
-		window->end[-1] == '\n')
+	if (status != FC_WINDOW_END)
+		return status;
+	window->end -= fc_excel_ends_in_control_z(window);
+	if (window->start == window->end || window->end[-1] == '\n')
 		return status;
 	fc_window_append(window, '\n');
 	return FC_WINDOW_MORE;
@@ -44,13 +46,13 @@ starts_with(const FcWindow *window, const char *bytes)
 		   memcmp(window->start, bytes, strlen(bytes)) == 0;
 }
 
-/* A byte order mark declares the encoding, as it does on export. */
-static void
+/* A byte order mark declares the encoding.  Returns whether there is one. */
+static bool
 settle_encoding(FcImport *import)
 {
 	FcWindow *window = &import->window;
 	int named = import->request->options.core.file_encoding;
-	int encoding = import->encoding;
+	bool has_mark;
 
 	import->at.line = 1;
 	while (fc_window_length(window) < strlen(FC_UTF8_MARK))
@@ -68,7 +70,8 @@ settle_encoding(FcImport *import)
 				(errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
 				 errmsg("the file is a workbook or an archive, not text"),
 				 errhint("Save the sheet as CSV in UTF-8.")));
-	if (starts_with(window, FC_UTF8_MARK))
+	has_mark = starts_with(window, FC_UTF8_MARK);
+	if (has_mark)
 	{
 		if (named >= 0 && named != PG_UTF8)
 			ereport(
@@ -79,9 +82,9 @@ settle_encoding(FcImport *import)
 					 pg_encoding_to_char(named)),
 				 errhint("Leave out the ENCODING option.")));
 		window->start += strlen(FC_UTF8_MARK);
-		encoding = PG_UTF8;
 	}
-	fc_window_set_encoding(window, encoding);
+	fc_window_set_encoding(window, has_mark ? PG_UTF8 : import->encoding);
+	return has_mark;
 }
 
 /* The columns that the statement names, or else all that can be loaded. */
@@ -219,7 +222,8 @@ fc_excel_read_layout(FcImport *import, FcSplitter *splitter,
 	int only_column = 0;
 
 	check_quoting(&splitter->dialect);
-	settle_encoding(import);
+	*layout = (FcExcelLayout){.ncells = list_length(names),
+							  .has_mark = settle_encoding(import)};
 	while (status == FC_WINDOW_MORE &&
 		   fc_window_length(window) < FC_HEADER_BYTES)
 		status = fc_excel_extend(import);
@@ -231,7 +235,6 @@ fc_excel_read_layout(FcImport *import, FcSplitter *splitter,
 	if (fc_options_find(options->core_list, "delimiter") != NULL)
 		delimiter[0] = options->core.delim[0];
 
-	*layout = (FcExcelLayout){.ncells = list_length(names)};
 	if (fc_options_find(options->core_list, "header") != NULL &&
 		!options->core.header_line)
 	{

@@ -131,30 +131,6 @@ check_lone_cell(const FcImport *import, const FcExcelParser *parser)
 					 "If that is a title, make the header's names those of the columns. Otherwise use DELIMITER.")));
 }
 
-/* Files that were joined have a header each, but a row may look like one. */
-static void
-check_second_header(const FcImport *import, FcExcelParser *parser)
-{
-	FcText row = import->at.text;
-	FcText header = parser->header.text;
-	size_t mark = strlen(FC_UTF8_MARK);
-
-	if (row.len < header.len ||
-		memcmp(row.data + row.len - header.len, header.data, header.len) != 0)
-		return;
-	if (row.len == header.len + mark &&
-		memcmp(row.data, FC_UTF8_MARK, mark) == 0)
-		ereport(ERROR,
-				(errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
-				 errmsg("a second file starts here, with its own header"),
-				 errhint("Load the files one at a time.")));
-	if (row.len == header.len)
-		ereport(WARNING,
-				(errmsg("line %llu repeats the header",
-						(unsigned long long) import->at.line),
-				 errdetail("It fits the columns, so it was loaded as data.")));
-}
-
 void
 fc_excel_check_row(FcImport *import, FcExcelParser *parser)
 {
@@ -165,7 +141,7 @@ fc_excel_check_row(FcImport *import, FcExcelParser *parser)
 	if (lone_cell)
 		check_lone_cell(import, parser);
 	if (parser->header.text.data != NULL)
-		check_second_header(import, parser);
+		fc_excel_check_header(import, parser);
 
 	if (!lone_cell && parser->doubtful_line == 0 &&
 		parser->nneeded == import->ncolumns)

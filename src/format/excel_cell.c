@@ -70,10 +70,8 @@ fc_cell_space(const char *text, const char *end)
 		return 0;
 	if (*text == ' ' || (*text >= '\t' && *text <= '\r'))
 		return 1;
-
-	/* No-break space, and its narrow form. */
-	return fc_cell_starts(text, end, "\xC2\xA0") +
-		   fc_cell_starts(text, end, "\xE2\x80\xAF");
+	return fc_cell_starts(text, end, FC_NO_BREAK_SPACE) +
+		   fc_cell_starts(text, end, FC_NARROW_SPACE);
 }
 
 size_t

@@ -19,6 +19,13 @@ typedef enum FcCellKind
 	FC_CELL_DATE, /* with or without a time */
 } FcCellKind;
 
+/* In UTF-8. */
+#define FC_NO_BREAK_SPACE "\xC2\xA0"
+#define FC_NARROW_SPACE "\xE2\x80\xAF"
+
+#define FC_CELL_DECIMAL_HINT                                                   \
+	"Use DECIMAL ',' if the file has decimal commas, or DECIMAL '.' if it has decimal points."
+
 #define FC_CELL_STRAY_HINT                                                     \
 	"If this stands for a missing value, name it with the NULL option. Remove any rows of totals, units or notes from the file."
 

@@ -13,11 +13,11 @@
 
 static const FcCellProblem unknown_comma = {
 	true, "Its comma may mark decimals or group thousands.",
-	"Use DECIMAL ',' if the file has decimal commas, or DECIMAL '.' if it has decimal points."};
+	FC_CELL_DECIMAL_HINT};
 
 static const FcCellProblem unknown_point = {
 	true, "Its point may mark decimals or group thousands.",
-	"Use DECIMAL ',' if the file has decimal commas, or DECIMAL '.' if it has decimal points."};
+	FC_CELL_DECIMAL_HINT};
 
 static const FcCellProblem unexpected_comma = {
 	true, "It is not written with a decimal point, which is the default.",
