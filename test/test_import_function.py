@@ -162,6 +162,16 @@ def test_directory_of_parts(wire, files, options, compression):
     assert wire.value(SUM) == LOADED
 
 
+def test_failed_cursor_keeps_no_lock(wire, connect_wire, files):
+    first, *_ = export_parts(wire, files / "out", "format csv")
+    first.write_bytes(b"bad,x\n")
+    wire.run(f"BEGIN; DECLARE c CURSOR FOR {call(files / 'out', 'format csv')}; SAVEPOINT s")
+    refused(wire, "FETCH c", "22P02", "bad")
+    connect_wire({"lock_timeout": 1000}).run(
+        f"SELECT fastcopy_to('SELECT 1', '{files}/out', 'FILE_SIZE 9')")
+    wire.run("ROLLBACK")
+
+
 def test_errors_name_the_part_and_nothing_is_loaded(wire, files):
     first, second, *_ = export_parts(wire, files / "out", "format csv, header")
     sql = call(files / "out", "format csv, header")

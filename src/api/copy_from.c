@@ -150,6 +150,36 @@ open_target(Oid target)
 	return table;
 }
 
+/*
+ * The directory stays locked for as long as the list of its parts lasts.  That
+ * must end with an error too, though a failed cursor keeps its memory.
+ */
+static uint64
+load_parts(FcImportRequest *request, const char *directory, List *options)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	MemoryContext listing =
+		AllocSetContextCreate(caller, "fastcopy parts", ALLOCSET_DEFAULT_SIZES);
+	volatile uint64 rows = 0;
+
+	PG_TRY();
+	{
+		MemoryContextSwitchTo(listing);
+		request->paths = fc_parts_list(directory);
+		request->name_paths = true;
+		MemoryContextSwitchTo(caller);
+		rows = load(request, fc_options_default_compression(
+								 options, linitial(request->paths)));
+	}
+	PG_FINALLY();
+	{
+		MemoryContextSwitchTo(caller);
+		MemoryContextDelete(listing);
+	}
+	PG_END_TRY();
+	return rows;
+}
+
 static uint64
 load_path(Oid target, char *path, List *options)
 {
@@ -160,11 +190,7 @@ load_path(Oid target, char *path, List *options)
 	fc_check_file_privilege(pstate, &stmt);
 	request = prepare(pstate, &stmt, open_target(target));
 	if (is_directory(path))
-	{
-		request.paths = fc_parts_list(path);
-		request.name_paths = true;
-		path = linitial(request.paths);
-	}
+		return load_parts(&request, path, options);
 	return load(&request, fc_options_default_compression(options, path));
 }
 
