@@ -47,6 +47,7 @@ typedef enum FcOp
 {
 	FC_OP_INT2,
 	FC_OP_INT4,
+	FC_OP_INT4_RUN, /* ... and the steps after it can be done with it */
 	FC_OP_INT8,
 	FC_OP_UUID,
 	FC_OP_NUMERIC,
@@ -69,6 +70,7 @@ typedef struct FcStep
 	bool byval;
 	int16 len;
 	int16 index; /* the attribute's number less one */
+	int16 run;	 /* for FC_OP_INT4_RUN: the steps in all */
 	FcColumn *column;
 } FcStep;
 

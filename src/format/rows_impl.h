@@ -182,12 +182,32 @@ put_by_method(char *dst, Datum value, const FcStep *step,
 	return end;
 }
 
-/* Fetches and writes an attribute that is not NULL. */
+/* Writes a tuple's neighbouring integers, with delimiters between them. */
 FC_VEC_INLINE char *
-put_value(char *dst, Row *row, const FcStep *step, const FcSuspects *suspects,
-		  const FcLayout *layout, FcBuffer *out, FcRowStyle style,
-		  bool from_tuple)
+put_int4_run(char *dst, Row *row, const FcStep *step, char delimiter)
 {
+	const int32 *value = (const int32 *) align_up(row->next, ALIGNOF_INT - 1);
+	const int32 *end = value + step->run;
+
+	do
+	{
+		dst = fc_put_int32(dst, *value);
+		*dst++ = delimiter;
+	} while (++value < end);
+	row->next = (const char *) end;
+	return dst - 1;
+}
+
+/*
+ * Fetches and writes an attribute that is not NULL.  If it does some more as
+ * well, it moves "current" to the last of their steps.
+ */
+FC_VEC_INLINE char *
+put_value(char *dst, Row *row, const FcStep **current,
+		  const FcSuspects *suspects, const FcLayout *layout, FcBuffer *out,
+		  FcRowStyle style, bool from_tuple)
+{
+	const FcStep *step = *current;
 	const bool binary = style == FC_STYLE_BINARY;
 	FcSpan span;
 	Datum value;
@@ -200,6 +220,14 @@ put_value(char *dst, Row *row, const FcStep *step, const FcSuspects *suspects,
 			if (binary)
 				return fc_put_be16(fc_put_be32(dst, 2), DatumGetUInt16(value));
 			return fc_put_int32(dst, DatumGetInt16(value));
+		case FC_OP_INT4_RUN:
+			if (style == FC_STYLE_DELIMITED && from_tuple &&
+				row->present == fc_no_nulls)
+			{
+				*current += step->run - 1;
+				return put_int4_run(dst, row, step, layout->encoder->delimiter);
+			}
+			/* FALLTHROUGH */
 		case FC_OP_INT4:
 			value = fetch_4(row, step, from_tuple);
 			if (binary)
@@ -279,7 +307,7 @@ encode_row(char *dst, Row *row, const FcSuspects *suspects,
 		{
 			if (style == FC_STYLE_QUOTED)
 				*dst++ = encoder->quoting.quote;
-			dst = put_value(dst, row, step, suspects, layout, out, style,
+			dst = put_value(dst, row, &step, suspects, layout, out, style,
 							from_tuple);
 			if (style == FC_STYLE_QUOTED)
 				*dst++ = encoder->quoting.quote;

@@ -87,7 +87,7 @@ fc_put_eight(char *dst, uint32 value)
 static pg_attribute_always_inline char *
 fc_put_uint32(char *dst, uint32 value)
 {
-	if (value < FC_1E8)
+	if (likely(value < FC_1E8))
 		return fc_put_trimmed(dst, fc_eight_digits(value));
 	dst = fc_put_trimmed(dst, fc_join_digits(0, value / FC_1E8));
 	return fc_put_eight(dst, value % FC_1E8);
@@ -98,7 +98,7 @@ fc_put_uint64(char *dst, uint64 value)
 {
 	uint64 high = value / FC_1E8;
 
-	if (value < FC_1E8)
+	if (likely(value < FC_1E8))
 		return fc_put_trimmed(dst, fc_eight_digits(value));
 	if (high < FC_1E8)
 		dst = fc_put_trimmed(dst, fc_eight_digits(high));
