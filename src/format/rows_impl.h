@@ -18,6 +18,18 @@
 #include "types/field_out.h"
 #include "types/numeric_out.h"
 
+/* What each row needs of the encoder, where no store can be said to change it.
+ */
+typedef struct Constants
+{
+	FcSuspects suspects;
+	const FcStep *steps;
+	char delimiter;
+	char row_end[4];
+	ptrdiff_t row_end_at; /* -1 to replace the last delimiter */
+	size_t row_end_len;
+} Constants;
+
 FC_VEC_INLINE bool
 is_delimited(FcRowStyle style)
 {
@@ -275,18 +287,17 @@ put_value(char *dst, Row *row, const FcStep **current,
 
 /* Mirrors CopyOneRowTo() and heap_deform_tuple(); returns the row's end. */
 FC_VEC_INLINE char *
-encode_row(char *dst, Row *row, const FcSuspects *suspects,
+encode_row(char *dst, Row *row, const Constants *constants,
 		   const FcLayout *layout, FcBuffer *out, FcRowStyle style,
 		   bool from_tuple)
 {
 	const FcEncoder *encoder = layout->encoder;
-	const char delimiter = encoder->delimiter;
 
 	dst = make_room(dst, 0, layout, out);
 	if (style == FC_STYLE_BINARY)
 		dst = fc_put_be16(dst, encoder->ncolumns);
 
-	for (const FcStep *step = layout->steps;; step++)
+	for (const FcStep *step = constants->steps;; step++)
 	{
 		/* One test finds both of the steps that write nothing. */
 		if (step->op >= FC_OP_SKIP)
@@ -307,22 +318,21 @@ encode_row(char *dst, Row *row, const FcSuspects *suspects,
 		{
 			if (style == FC_STYLE_QUOTED)
 				*dst++ = encoder->quoting.quote;
-			dst = put_value(dst, row, &step, suspects, layout, out, style,
-							from_tuple);
+			dst = put_value(dst, row, &step, &constants->suspects, layout, out,
+							style, from_tuple);
 			if (style == FC_STYLE_QUOTED)
 				*dst++ = encoder->quoting.quote;
 		}
 
 		if (is_delimited(style))
-			*dst++ = delimiter;
+			*dst++ = constants->delimiter;
 	}
 
 	if (style == FC_STYLE_BINARY)
 		return dst;
-	if (is_delimited(style))
-		dst -= encoder->ncolumns > 0;
-	memcpy(dst, encoder->row_end.data, 4);
-	return dst + encoder->row_end.len;
+	dst += constants->row_end_at;
+	memcpy(dst, constants->row_end, sizeof(constants->row_end));
+	return dst + constants->row_end_len;
 }
 
 /* Records the end of a row; returns whether the batch is now full. */
@@ -340,20 +350,28 @@ end_row(FcBatch *batch, const char *dst)
 	return full;
 }
 
-FC_VEC_INLINE FcSuspects
-load_suspects(const FcEncoder *encoder)
+FC_VEC_INLINE Constants
+load_constants(const FcLayout *layout, FcRowStyle style)
 {
-	return make_suspects(encoder->suspects[0], encoder->suspects[1],
-						 encoder->suspects[2], encoder->suspects[3]);
+	const FcEncoder *encoder = layout->encoder;
+	const char *suspects = encoder->suspects;
+	Constants constants = {
+		make_suspects(suspects[0], suspects[1], suspects[2], suspects[3]),
+		layout->steps, encoder->delimiter,
+		.row_end_at = -(is_delimited(style) && encoder->ncolumns > 0),
+		.row_end_len = encoder->row_end.len};
+
+	memcpy(constants.row_end, encoder->row_end.data, sizeof(constants.row_end));
+	return constants;
 }
 
 FC_VEC_INLINE void
 encode_values(const FcLayout *layout, FcBatch *batch, const Datum *values,
 			  const bool *nulls, FcRowStyle style)
 {
-	FcSuspects suspects = load_suspects(layout->encoder);
+	const Constants constants = load_constants(layout, style);
 	Row row = {.values = values, .nulls = nulls};
-	char *dst = encode_row(batch->bytes.pos, &row, &suspects, layout,
+	char *dst = encode_row(batch->bytes.pos, &row, &constants, layout,
 						   &batch->bytes, style, false);
 
 	fc_buffer_commit(&batch->bytes, dst);
@@ -364,34 +382,37 @@ FC_VEC_INLINE void
 encode_tuples(const FcLayout *layout, FcBatch *batch, FcTupleRun *run,
 			  FcRowStyle style)
 {
-	FcSuspects suspects = load_suspects(layout->encoder);
+	const Constants constants = load_constants(layout, style);
 	bits8 short_bitmap[sizeof(fc_no_nulls)];
 	char *dst = batch->bytes.pos;
 	const char *ahead = run->ahead;
-	int next = run->next;
+	const FcTupleRun fixed = *run;
+	const uint16 *next = run->offsets + run->next;
+	const uint16 *end = run->offsets + run->count;
+	const int natts = layout->natts;
 
 	do
 	{
 		const HeapTupleHeaderData *tuple =
-			(const HeapTupleHeaderData *) (run->base + run->offsets[next++]);
+			(const HeapTupleHeaderData *) (fixed.base + *next++);
 		Row row = {.next = (const char *) tuple + tuple->t_hoff,
-				   .readable = run->end,
+				   .readable = fixed.end,
 				   .present = tuple->t_infomask & HEAP_HASNULL ? tuple->t_bits
 															   : fc_no_nulls,
 				   .tuple = tuple};
 
-		if (unlikely(HeapTupleHeaderGetNatts(tuple) < layout->natts))
+		if (unlikely(HeapTupleHeaderGetNatts(tuple) < natts))
 			row.present =
 				fc_extend_null_bitmap(short_bitmap, tuple, layout->natts);
 
-		fc_run_prefetch(&ahead, run->lines_per_tuple);
-		dst = encode_row(dst, &row, &suspects, layout, &batch->bytes, style,
+		fc_run_prefetch(&ahead, fixed.lines_per_tuple);
+		dst = encode_row(dst, &row, &constants, layout, &batch->bytes, style,
 						 true);
-	} while (!end_row(batch, dst) && next < run->count);
+	} while (!end_row(batch, dst) && next < end);
 
 	fc_buffer_commit(&batch->bytes, dst);
 	run->ahead = ahead;
-	run->next = next;
+	run->next = (int) (next - run->offsets);
 }
 
 #define DEFINE_LOOP(name, style)                                               \
