@@ -18,8 +18,7 @@
 #include "types/field_out.h"
 #include "types/numeric_out.h"
 
-/* What each row needs of the encoder, where no store can be said to change it.
- */
+/* What each row needs of the encoder, copied to where no store can alias it. */
 typedef struct Constants
 {
 	FcSuspects suspects;

@@ -113,7 +113,8 @@ find_escapes(FcVec v, const FcQuoting *quoting)
 
 /*
  * The quote kernel for a string that fits in a vector, without branching on
- * whether it needs quotes.  Returns NULL if it has a NUL or a byte to escape.
+ * whether it needs quotes.  Returns NULL if it has a byte to escape, or one
+ * from 0 to 13.
  */
 FC_VEC_INLINE char *
 quote_short(char *dst, FcVec v, size_t len, const FcQuoting *quoting,
@@ -121,7 +122,8 @@ quote_short(char *dst, FcVec v, size_t len, const FcQuoting *quoting,
 {
 	bool quoted = force | (lanes(find_triggers(v, quoting), len) != 0);
 
-	if (lanes(vec_or(find_escapes(v, quoting), vec_eq(v, vec_splat(0))), len))
+	if (lanes(vec_or(find_escapes(v, quoting), vec_le(v, vec_splat('\r'))),
+			  len))
 		return NULL;
 
 	*dst = quoting->quote;

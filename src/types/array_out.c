@@ -14,14 +14,8 @@
 #include "types/decimal_out.h"
 #include "types/field_out.h"
 
-#define ELEMENT_QUOTING(delimiter)                                             \
-	{                                                                          \
-		.triggers = {'"', '\\', '{', '}', ' ', delimiter},                     \
-		.quote_controls = true, .quote = '"', .escape = '\\'                   \
-	}
-
 /* How many elements reserve their space together. */
-#define MAX_RUN 128
+#define MAX_RUN 512
 
 /* Which quick loop suits the element type, if any. */
 typedef enum RunKind
@@ -190,7 +184,10 @@ static pg_attribute_always_inline int
 put_string_run(FcBuffer *out, Elements *elements, ArrayState *state, int count,
 			   bool binary)
 {
-	const FcQuoting quoting = ELEMENT_QUOTING(',');
+	/* Less the triggers that make quote_short() give up anyway */
+	const FcQuoting quoting = {.triggers = {'{', '}', ' ', ',', ',', ','},
+							   .quote = '"',
+							   .escape = '\\'};
 	size_t limit = fc_inline_limit(state->element.env->kernels, 1);
 	char *dst = fc_buffer_reserve(out, (size_t) count * (4 + FC_VEC_BYTES));
 	const char *readable = elements->readable;
@@ -391,7 +388,11 @@ set_up_array(FcWriter *writer)
 
 	state->align_mask = att_align_nominal(1, typalign) - 1;
 	state->delimiter = writer->syntax == FC_SYNTAX_JSON ? ',' : delimiter;
-	state->quoting = (FcQuoting) ELEMENT_QUOTING(delimiter);
+	state->quoting =
+		(FcQuoting){.triggers = {'"', '\\', '{', '}', ' ', delimiter},
+					.quote_controls = true,
+					.quote = '"',
+					.escape = '\\'};
 	state->put_is_bare =
 		writer->syntax == FC_SYNTAX_TEXT &&
 		fc_writer_avoids(&state->element, state->quoting.triggers,

@@ -33,15 +33,27 @@ copy_match(char *dst, size_t distance, size_t len)
 {
 	const char *from = dst - distance;
 	const char *end = dst + len;
+	char pattern[16];
 
-	/* A match can overlap itself.  Doubling the period keeps the pattern. */
-	while (unlikely(dst - from < 16) && dst < end)
+	if (likely(distance >= 16))
 	{
-		memmove(dst, from, 16);
-		dst += dst - from;
+		for (; dst < end; dst += 16, from += 16)
+			memcpy(dst, from, 16);
+		return;
 	}
-	for (; dst < end; dst += 16, from += 16)
-		memcpy(dst, from, 16);
+
+	/* The match repeats a short pattern.  Double that to fill a word ... */
+	do
+	{
+		distance = dst - from;
+		memmove(dst, from, 16);
+		dst += distance;
+	} while (distance < 8 && dst < end);
+
+	/* ... and store it over and over, since loading fresh stores is slow. */
+	memcpy(pattern, from, 16);
+	for (; dst < end; dst += distance)
+		memcpy(dst, pattern, 16);
 }
 
 /*
