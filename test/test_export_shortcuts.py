@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import values
 from support.compare import last, same
 
 
@@ -110,3 +111,35 @@ def test_workers_find_a_library_outside_the_search_path(wire):
     wire.run("SET dynamic_library_path = '/nonexistent'; SET fastcopy.max_workers = 1")
     wire.run("COPY t TO '/dev/null'; RESET dynamic_library_path")
     assert last(wire).workers == 1
+
+
+def test_every_pattern_of_zeros_in_ipv6(wire):
+    same(wire, """COPY (SELECT a, a::cidr, set_masklen(a, 64) FROM (
+        SELECT string_agg(CASE WHEN zeros >> i & 1 = 1 THEN '0' ELSE other END, ':'
+                          ORDER BY i)::inet AS a
+        FROM generate_series(0, 255) zeros, generate_series(0, 7) i,
+             unnest('{1,a0,ffff}'::text[]) other
+        GROUP BY zeros, other ORDER BY zeros, other) addresses) TO STDOUT""")
+
+
+def test_ranges_whose_bounds_need_the_server(wire):
+    wire.run("""CREATE TYPE pair AS (a int, b text);
+                CREATE TYPE pairs AS RANGE (subtype = pair);
+                CREATE TYPE nested AS RANGE (subtype = int4range);
+                CREATE TYPE names AS RANGE (subtype = name)""")
+    for form in "text", "csv", "binary":
+        same(wire, f"""COPY (SELECT pairs((1, 'a b'), (2, NULL)), nested('[1,2)', '[3,)'),
+            names('', 'a"b'), numrange(1e-200, 1e200), tsrange('0001-01-01 BC', 'infinity'))
+            TO STDOUT (FORMAT {form})""")
+
+
+def test_citext(wire, db, rng):
+    """Its functions are text's under other names."""
+    db.execute("CREATE EXTENSION citext; CREATE TABLE t (s citext, a citext[])")
+    db.execute("INSERT INTO t SELECT s, ARRAY[s, ''] FROM unnest(%s::text[]) s",
+               [[values.text(rng) for _ in range(200)] + [compressible(rng) for _ in range(20)]])
+    for form in "text", "csv", "binary":
+        data = same(wire, f"COPY t TO STDOUT (FORMAT {form})").data
+        same(wire, f"COPY t FROM STDIN (FORMAT {form})", copy_in=data,
+             after="SELECT t::text FROM t ORDER BY 1")
+    same(wire, "COPY t TO STDOUT (FORMAT binary)", before="SET LOCAL client_encoding = GB18030")

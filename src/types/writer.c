@@ -16,6 +16,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "types/alias.h"
 #include "types/field_out.h"
 #include "types/writer.h"
 
@@ -24,7 +25,7 @@
 static const FcType *const families[] = {
 	fc_integer_types,	fc_string_types,  fc_numeric_types, fc_datetime_types,
 	fc_float_types,		fc_bytes_types,	  fc_json_types,	fc_array_types,
-	fc_composite_types, fc_network_types,
+	fc_composite_types, fc_network_types, fc_range_types,
 };
 
 static const FcType unknown_type = {InvalidOid};
@@ -56,8 +57,8 @@ look_up_type(Oid *type, Oid *output, Oid *send)
 		is_domain = form->typtype == TYPTYPE_DOMAIN;
 		if (is_domain)
 			*type = form->typbasetype;
-		*output = form->typoutput;
-		*send = form->typsend;
+		*output = fc_resolve_alias(form, form->typoutput);
+		*send = fc_resolve_alias(form, form->typsend);
 		ReleaseSysCache(tuple);
 		if (!is_domain)
 			return;
@@ -176,15 +177,19 @@ fc_writer_init(FcWriter *writer, Oid type, FcSyntax syntax, FcWriterEnv *env,
 		case FC_SYNTAX_JSON:
 			writer->function = F_TO_JSON;
 			writer->methods = known->json;
-			if (known->json.put == NULL && known->json.write == NULL)
-				choose_json_methods(writer);
 			break;
 	}
 
+	if (writer->methods.put != NULL || writer->methods.write != NULL)
+	{
+		if (known->setup != NULL)
+			known->setup(writer);
+	}
+	else if (syntax == FC_SYNTAX_JSON)
+		choose_json_methods(writer);
+
 	if (writer->methods.write == NULL)
 		writer->methods.write = fc_write_fallback;
-	else if (known->setup != NULL)
-		known->setup(writer);
 }
 
 void

@@ -80,7 +80,7 @@ typedef struct FcType
 	FcMethods text;
 	FcMethods binary;
 	FcMethods json;
-	void (*setup)(FcWriter *writer); /* fills in writer->state */
+	void (*setup)(FcWriter *writer); /* for the methods given here */
 } FcType;
 
 /* What the writers of one encoder share. */
@@ -98,7 +98,6 @@ typedef struct FcWriterEnv
 	/* Memory that may be read all over, such as the page being scanned */
 	const char *readable_start;
 	const char *readable_end;
-
 } FcWriterEnv;
 
 /* What writing values of some types can involve.  Start with all zeros. */
@@ -222,6 +221,7 @@ extern const FcType fc_integer_types[];
 extern const FcType fc_json_types[];
 extern const FcType fc_network_types[];
 extern const FcType fc_numeric_types[];
+extern const FcType fc_range_types[];
 extern const FcType fc_string_types[];
 
 #endif /* FC_WRITER_H */

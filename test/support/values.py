@@ -1,8 +1,10 @@
 """Random values as input text, and random COPY options and settings."""
 
 import datetime
+import ipaddress
 import json
 import struct
+from decimal import Decimal
 
 from .compare import literal
 from .environment import VERSION
@@ -17,6 +19,7 @@ LABELS = ["", "plain", "NULL", "a,b", 'a"b', "a b", "\\", "=é"]
 TYPES_SQL = f"""
     CREATE TYPE label AS ENUM ({", ".join(map(literal, LABELS))});
     CREATE DOMAIN price AS numeric;
+    CREATE TYPE spanrange AS RANGE (subtype = interval);
     CREATE DOMAIN words AS text[];
     CREATE TYPE item AS (n int8, s text, at timestamptz, x float8, b bytea);
     CREATE TYPE basket AS (first item, rest item[], note jsonb, tag label)"""
@@ -141,6 +144,28 @@ def composite(rng, *types):
                           for name in types) + ")"
 
 
+def address(rng):
+    zeros = rng.choice([0, 0.3, 0.6, 0.9])
+    groups = ["0" if rng.random() < zeros else f"{rng.getrandbits(16) >> rng.randrange(16):x}"
+              for _ in range(8)]
+    ipv4 = ".".join(map(str, rng.randbytes(4)))
+    host, bits = rng.choice([(ipv4, 32), (ipv4, 32), (f"::ffff:{ipv4}", 128),
+                             *[(":".join(groups), 128)] * 4])
+    return f"{host}/{rng.choice([bits, rng.randint(0, bits)])}"
+
+
+def moment(rng):
+    return datetime.datetime(1880, 1, 1) + datetime.timedelta(rng.uniform(0, 60000))
+
+
+def bounded(rng, bound):
+    """A range.  What bound() returns must sort as the subtype does."""
+    lower, upper = ("" if rng.random() < 0.15 else quoted(str(end))
+                    for end in sorted([bound(), bound()]))
+    return "empty" if rng.random() < 0.05 else (
+        f"{rng.choice('[(')}{lower},{upper}{rng.choice('])')}")
+
+
 GENERATORS = {
     "bool": lambda rng: rng.choice("tf"),
     "int2": lambda rng: integer(rng, 16),
@@ -163,7 +188,13 @@ GENERATORS = {
     "interval": interval,
     "json": document,
     "jsonb": document,
-    "inet": lambda rng: ".".join(map(str, rng.randbytes(4))),
+    "inet": address,
+    "cidr": lambda rng: str(ipaddress.ip_network(address(rng), strict=False)),
+    "int8range": lambda rng: bounded(rng, lambda: rng.getrandbits(62) >> rng.randrange(62)),
+    "numrange": lambda rng: bounded(rng, lambda: Decimal(numeric(rng).replace("NaN", "1"))),
+    "daterange": lambda rng: bounded(rng, lambda: moment(rng).date()),
+    "tstzrange": lambda rng: bounded(rng, lambda: f"{moment(rng)}Z"),
+    "spanrange": lambda rng: bounded(rng, lambda: f"{rng.randrange(30):02} days {time(rng)}"),
     "label": lambda rng: rng.choice(LABELS),
     "price": numeric,
     "words": lambda rng: array(rng, "text"),
