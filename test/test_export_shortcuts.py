@@ -143,3 +143,14 @@ def test_citext(wire, db, rng):
         same(wire, f"COPY t FROM STDIN (FORMAT {form})", copy_in=data,
              after="SELECT t::text FROM t ORDER BY 1")
     same(wire, "COPY t TO STDOUT (FORMAT binary)", before="SET LOCAL client_encoding = GB18030")
+
+
+@pytest.mark.parametrize("name, least", [("int4", -2 ** 31), ("int8", -2 ** 63)])
+def test_short_lists_of_the_longest_integers(wire, name, least):
+    """Only a stored array has the short header that this shortcut wants."""
+    wire.run(f"""CREATE TABLE t AS SELECT 'x' AS unaligning, array_fill('{least}'::{name},
+                 ARRAY[n], ARRAY[low]) FROM generate_series(0, 30) n, generate_series(0, 1) low""")
+    for options in "FORMAT text", "FORMAT csv", "FORMAT csv, DELIMITER ';'", "DELIMITER '{'":
+        same(wire, f"COPY t TO STDOUT ({options})")
+    assert wire.run("COPY t TO STDOUT (FORMAT 'json')").data.decode().split() == [
+        row for (row,) in wire.run("SELECT row_to_json(t) FROM t").rows]
