@@ -174,6 +174,7 @@ def test_needs_an_absolute_path(wire, files, option):
     ("ATOMIC", "fsync rename fsync"),
     ("ATOMIC, FILE_SIZE 2", "fsync fsync rename rename fsync fsync"),
     ("FILE_SIZE 2", "rename rename")])
+@pytest.mark.unchecked
 def test_synced_before_and_after_the_rename(server, files, options, calls):
     """In a single-user server, since tracing a running one may need privileges."""
     need_program("strace")

@@ -207,6 +207,7 @@ def test_errors_leak_no_compressor(wire, files, method):
 
 
 @each_method
+@pytest.mark.unchecked
 def test_errors_leak_no_decompressor(wire, files, method):
     """The libraries' memory is in no context, so only the process's size shows it."""
     path = files / f"in{SUFFIXES[method]}"

@@ -139,6 +139,7 @@ def test_program_closes_early_on_workers_archive(wire, sparse, command, sqlstate
     ("COPY t (id) TO '/dev/null'; PERFORM fastcopy_to('SELECT 1', '/dev/null');"
      " PERFORM fastcopy_stream('TABLE t', '') LIMIT 1", "22012"),
 ])
+@pytest.mark.unchecked
 def test_errors_caught_in_a_loop(wire, files, statement, sqlstate):
     def loop(times):
         wire.run(f"""DO $$ BEGIN FOR i IN 1..{times} LOOP BEGIN

@@ -247,6 +247,17 @@ def test_huge_rows(wire):
         TO STDOUT (FORMAT csv)""")
 
 
+@pytest.mark.unchecked
+def test_memory_is_bounded_behind_huge_rows(connect_wire):
+    """Forty rows of 14 MB, of which the leader may hold one or two at a time."""
+    copier = connect_wire()
+    peak = PeakMemory(copier)
+    copier.run("""COPY (SELECT repeat(s, CASE WHEN id % 200 = 0 THEN 400000 ELSE 1 END) FROM big)
+                  TO '/dev/null' (FORMAT csv)""")
+    assert last(copier).workers == 2 and last(copier).bytes > 500 * MB
+    assert peak.growth < 64 * MB + 4 * 14 * MB
+
+
 def stall(wire, observer):
     """Start an export of 500 MB, read none of it, and return its workers."""
     wire.send_query(ENDLESS)
