@@ -7,6 +7,9 @@
 
 #include "exec/import_excel.h"
 
+/* With any spaces and quotes.  Trimming longer cells would slow loads down. */
+#define LONGEST_LABEL 64
+
 /* Fails, unless the user has had a say in whether the current row is data. */
 static void
 doubt_row(const FcImport *import, const char *what, bool marked_as_data)
@@ -81,9 +84,10 @@ fc_excel_find_totals(const FcExcelParser *parser, FcText row)
 	const char *end = row.data + row.len;
 	const char *separator;
 
-	/* No label has a separator or a quote in it, so this finds enough. */
 	if (parser->nneeded < 2)
 		return FC_TOTALS_NONE;
+
+	/* Quoted separators may split a cell here, but no label has one. */
 	for (const char *at = row.data; at < end; at = separator + 1)
 	{
 		FcText cell;
@@ -92,6 +96,8 @@ fc_excel_find_totals(const FcExcelParser *parser, FcText row)
 		separator = memchr(at, dialect->delimiter, end - at);
 		if (separator == NULL)
 			separator = end;
+		if (separator - at > LONGEST_LABEL)
+			break;
 		cell = fc_cell_trim((FcText){at, separator - at});
 		quoted = cell.len >= 2 && cell.data[0] == dialect->quote &&
 				 cell.data[cell.len - 1] == dialect->quote;
