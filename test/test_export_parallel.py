@@ -251,11 +251,11 @@ def test_huge_rows(wire):
 def test_memory_is_bounded_behind_huge_rows(connect_wire):
     """Forty rows of 14 MB, of which the leader may hold one or two at a time."""
     copier = connect_wire()
-    peak = PeakMemory(copier)
+    before = memory(copier.pid, "VmHWM")
     copier.run("""COPY (SELECT repeat(s, CASE WHEN id % 200 = 0 THEN 400000 ELSE 1 END) FROM big)
                   TO '/dev/null' (FORMAT csv)""")
     assert last(copier).workers == 2 and last(copier).bytes > 500 * MB
-    assert peak.growth < 64 * MB + 4 * 14 * MB
+    assert memory(copier.pid, "VmHWM") - before < 32 * MB + 4 * 14 * MB
 
 
 def stall(wire, observer):

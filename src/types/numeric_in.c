@@ -2,29 +2,20 @@
  * numeric_in.c
  *		Readers for numeric, which build its stored form directly.
  *
- * That form is private to the server's numeric.c, but pg_upgrade keeps it from
- * changing.  Only its short variant is built here: a 16-bit header, then
- * "groups" of four decimal digits, without zero groups at either end.  The
- * first group counts in units of 10000^weight.
+ * Only its short variant is built here.  To tell them from decimal digits,
+ * those of base 10000 are called groups.
  */
 #include "postgres.h"
 
 #include "types/families_in.h"
+#include "types/numeric_form.h"
 
 #define FC_GROUP_BASE 10000
-#define FC_SHORT_FORM 0x8000
-#define FC_SHORT_NEGATIVE 0x2000
-#define FC_SHORT_SCALE_SHIFT 7
-#define FC_SHORT_WEIGHT_MASK 0x7F
-#define FC_MAX_SCALE 63
 #define FC_MAX_WHOLE_DIGITS 128
-#define FC_MAX_GROUPS ((FC_MAX_WHOLE_DIGITS + FC_MAX_SCALE + 1) / 4 + 2)
+#define FC_MAX_GROUPS                                                          \
+	((FC_MAX_WHOLE_DIGITS + FC_NUMERIC_SHORT_SCALE_MAX + 1) / 4 + 2)
 #define FC_MAX_SHIFT 64 /* of the point, by an exponent */
 #define FC_HEADER_SIZE (VARHDRSZ + sizeof(uint16))
-
-/* The sign word of the binary format. */
-#define FC_SENT_POSITIVE 0x0000
-#define FC_SENT_NEGATIVE 0x4000
 
 /* What a value is to be stored as. */
 typedef struct FcNumericShape
@@ -48,7 +39,7 @@ choose_shape(FcNumericShape *shape, bool negative, size_t scale, int32 typmod)
 	shape->negative = negative;
 	shape->scale = scale;
 	shape->whole_digits = Min(precision - scale, FC_MAX_WHOLE_DIGITS);
-	return scale <= FC_MAX_SCALE && scale <= precision;
+	return scale <= FC_NUMERIC_SHORT_SCALE_MAX && scale <= precision;
 }
 
 /* Mirrors make_result(), for groups that are in place.  Returns the size. */
@@ -56,11 +47,12 @@ static inline size_t
 put_header(char *dst, const FcNumericShape *shape, int weight, size_t count)
 {
 	size_t size = FC_HEADER_SIZE + count * sizeof(uint16);
-	uint16 header = FC_SHORT_FORM | shape->scale << FC_SHORT_SCALE_SHIFT;
+	uint16 header = FC_NUMERIC_SHORT | shape->scale
+										   << FC_NUMERIC_SHORT_SCALE_SHIFT;
 
 	if (count > 0)
-		header |= shape->negative * FC_SHORT_NEGATIVE |
-				  (weight & FC_SHORT_WEIGHT_MASK);
+		header |= shape->negative * FC_NUMERIC_SHORT_NEGATIVE |
+				  (weight & FC_NUMERIC_SHORT_WEIGHT_MASK);
 	SET_VARSIZE(dst, size);
 	memcpy(dst + VARHDRSZ, &header, sizeof(header));
 	return size;
@@ -285,8 +277,8 @@ fc_recv_numeric(FcReader *reader, const char *src, size_t len, Datum *value)
 	size_t size;
 
 	if (len < 8 || len != 8 + 2 * count || count > FC_MAX_GROUPS ||
-		(sign != FC_SENT_POSITIVE && sign != FC_SENT_NEGATIVE) ||
-		!choose_shape(&shape, sign == FC_SENT_NEGATIVE, scale,
+		(sign != FC_NUMERIC_POSITIVE && sign != FC_NUMERIC_NEGATIVE) ||
+		!choose_shape(&shape, sign == FC_NUMERIC_NEGATIVE, scale,
 					  reader->typmod) ||
 		scale > (int) shape.scale || hidden > 3)
 		return false;

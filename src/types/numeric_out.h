@@ -1,26 +1,13 @@
 /*
  * numeric_out.h
- *		The stored form of numeric, and writing it from there.
- *
- * The server keeps that form private to numeric.c, but pg_upgrade keeps it from
- * changing.  A 16-bit header is followed, in the long form only, by a 16-bit
- * weight, and then by digits of base 10000.  The first digit counts units of
- * 10000^weight; zero digits at either end are left out.
+ *		Writing numeric from its stored form.
  */
 #ifndef FC_NUMERIC_OUT_H
 #define FC_NUMERIC_OUT_H
 
 #include "types/decimal_out.h"
+#include "types/numeric_form.h"
 #include "types/writer.h"
-
-#define FC_NUMERIC_FORM 0xC000
-#define FC_NUMERIC_NEGATIVE 0x4000 /* the long form; 0 if positive */
-#define FC_NUMERIC_SHORT 0x8000
-#define FC_NUMERIC_SPECIAL 0xC000 /* NaN and the infinities */
-#define FC_NUMERIC_LONG_SCALE 0x3FFF
-#define FC_NUMERIC_SHORT_NEGATIVE 0x2000
-#define FC_NUMERIC_SHORT_SCALE(header) ((header) >> 7 & 0x3F)
-#define FC_NUMERIC_SHORT_WEIGHT(header) (((header) &0x3F) - ((header) &0x40))
 
 /*
  * Both mirror numeric_out(), given what follows the varlena header.  This one

@@ -10,6 +10,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "types/alias.h"
 #include "types/families_in.h"
 
 /*
@@ -84,13 +85,17 @@ find_entry(Oid type, bool binary)
 	HeapTuple tuple = SearchSysCache1(TYPEOID, ObjectIdGetDatum(type));
 	const FcReaderEntry *found = NULL;
 	Form_pg_type form;
+	Oid input;
+	Oid receive;
 
 	if (!HeapTupleIsValid(tuple))
 		elog(ERROR, "cache lookup failed for type %u", type);
 	form = (Form_pg_type) GETSTRUCT(tuple);
+	input = fc_resolve_alias(form, form->typinput);
+	receive = fc_resolve_alias(form, form->typreceive);
 	for (size_t i = 0; i < lengthof(registry); i++)
-		if (registry[i].input == form->typinput &&
-			(!binary || registry[i].receive == form->typreceive))
+		if (registry[i].input == input &&
+			(!binary || registry[i].receive == receive))
 			found = &registry[i];
 	ReleaseSysCache(tuple);
 	return found;

@@ -1,0 +1,77 @@
+"""A reader or writer that left every value to the server would pass all other tests."""
+
+import subprocess
+
+import pytest
+
+from support.compare import literal
+from support.environment import ROOT, pg_config
+
+# Later servers hide a module's functions from other modules.
+pytestmark = [pytest.mark.before(16), pytest.mark.any_version]
+
+COMMON = {
+    "bool": ["t", "false"], "int2": ["-7"], "int4": ["7", "-2147483648"], "int8": ["1" * 18],
+    "oid": ["16384"], "float4": ["0.1", "3e+09"], "float8": ["-0.12345678901234567", "1.5e-07"],
+    "numeric": ["12", "-0.50", "1" * 30, "1.5E-7", "+.5"], "numeric(15,2)": ["9.99", "0.125"],
+    "text": ["", "é" * 40], "varchar(5)": ["ééééé"], "char(5)": ["é"], "name": ["n"],
+    "bytea": ["\\x00ff"], "uuid": ["a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"],
+    "date": ["2024-02-29", "2024-02-29 00:00:00"], "time": ["12:34", "12:34:56.789"],
+    "timetz": ["12:34:56+05:30"], "timestamp": ["2025-01-02 03:04:05.678", "2025-01-02T03:04"],
+    "timestamptz": ["2025-01-02 03:04:05", "2025-01-02 03:04:05-08", "2025-01-02T03:04:05.678Z",
+                    "2025-01-02T03:04:05.123456789+01:00", "2025-01-02 03:04:05 +0100",
+                    "2025-01-02 03:04:05 UTC"],
+    "interval": ["1 year 2 mons -3 days +04:05:06.7", "100:00:00", "1 day", "90 minutes"],
+    "interval(0)": ["00:00:00.5"], "inet": ["192.0.2.1", "10.0.0.0/8"], "mood": ["ok"],
+    "json": ['{"a": 1e5}'], "jsonb": ['{"b": [1.5e-7, null], "a": "\\u00e9"}'], "price": ["1.50"],
+    "int4[]": ["{}", "{{1,NULL},{3,4}}"], "text[]": ['{a,"b \\" c"}'], "price[]": ["{1.50}"],
+    "citext": ["Mixed"],
+}
+ONLY_WRITTEN = {
+    "inet": ["2001:db8::1", "::ffff:192.0.2.1"], "cidr": ["10.0.0.0/8"], "pair": ['(1,"a b")'],
+    "int4range": ["[1,5)", "empty"], "tstzrange": ["[2025-01-02,)"], "int4[]": ["[0:1]={1,2}"],
+}
+
+
+@pytest.fixture
+def probes(wire, files):
+    subprocess.run(["gcc", "-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{ROOT}/src",
+                    f"-I{pg_config('--includedir-server')}", "-o", files / "probes.so",
+                    ROOT / "test/support/probes.c"], check=True)
+    wire.run(f"""
+        CREATE EXTENSION citext; CREATE TYPE mood AS ENUM ('ok');
+        CREATE DOMAIN price AS numeric(12, 2) CHECK (VALUE >= 0);
+        CREATE TYPE pair AS (n int, s text);
+        CREATE FUNCTION reader_takes(oid, int, bool, bytea) RETURNS bool
+            LANGUAGE c STRICT AS '{files}/probes.so';
+        CREATE FUNCTION writer_takes(anyelement, bool) RETURNS bool
+            LANGUAGE c STRICT AS '{files}/probes.so'""")
+    wire.run("SELECT 'ok'::mood")  # marks the label as committed
+
+
+def test_readers_take_the_common_spellings(wire, probes):
+    def takes(column_type, text):
+        """Does the reader take this text, and the value's binary form?"""
+        return wire.run(f"""
+            CREATE TABLE t AS SELECT {literal(text)}::{column_type} v;
+            SELECT reader_takes(atttypid, atttypmod, false, convert_to({literal(text)}, 'UTF8')),
+                   reader_takes(atttypid, atttypmod, true, substr(record_send(t), 13))
+            FROM t, pg_attribute WHERE attrelid = 't'::regclass AND attnum = 1;
+            DROP TABLE t""").rows
+
+    for column_type, texts in COMMON.items():
+        for text in texts:
+            assert takes(column_type, text) == [("t", "t")], (column_type, text)
+    assert takes("date", "Jan 2 2025") == [("f", "t")]
+
+
+def test_writers_take_the_common_values(wire, probes):
+    def takes(column_type, text):
+        return wire.run(f"""SELECT writer_takes(v, false), writer_takes(v, true)
+                            FROM (SELECT {literal(text)}::{column_type}) s(v)""").rows
+
+    for column_type, texts in [*COMMON.items(), *ONLY_WRITTEN.items()]:
+        for text in texts:
+            assert takes(column_type, text) == [("t", "t")], (column_type, text)
+    assert takes("date", "infinity") == [("f", "t")]
+    assert takes("point", "(1,2)") == [("f", "f")]
