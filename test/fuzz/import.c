@@ -34,8 +34,7 @@ static StringInfo outcome;
 
 PG_FUNCTION_INFO_V1(fastcopy_fuzz_note);
 
-/* Each statement's WHERE clause: records a row, and keeps it out of the table.
- */
+/* Each statement's WHERE clause: records a row and keeps it from the table. */
 Datum
 fastcopy_fuzz_note(PG_FUNCTION_ARGS)
 {

@@ -6,7 +6,7 @@
  * blocks, and recycles them.  It does give any chunk above 8 kB a block of its
  * own, and frees that with the chunk.  So the instrumented builds link with
  * --wrap, to pad each of fastcopy's requests to that size and forbid the
- *padding.
+ * padding.
  */
 #include "postgres.h"
 
