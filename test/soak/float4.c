@@ -46,8 +46,9 @@ check(uint32 bits)
 int
 main(int argc, char **argv)
 {
-	uint32 first = (argc > 2 ? atoi(argv[1]) : 0) << FLOAT4_FRACTION_BITS;
-	uint32 end = (argc > 2 ? atoi(argv[2]) + 1 : 255) << FLOAT4_FRACTION_BITS;
+	int shift = float4_format.fraction_bits;
+	uint32 first = (argc > 2 ? atoi(argv[1]) : 0) << shift;
+	uint32 end = (argc > 2 ? atoi(argv[2]) + 1 : 255) << shift;
 	unsigned long long taken = 0;
 
 	fc_decimal_init();
