@@ -178,10 +178,18 @@ def test_batches_decide_which_error_comes_first(wire, width):
     "t (a int, b text)", "t (a int UNIQUE, b text)", "t (a int CHECK (seen()), b text)",
     "t (a int, b text); ALTER TABLE t ALTER b SET STORAGE plain",
     "t (a int, b text, " + ", ".join(f"n{i} name DEFAULT ''" for i in range(130)) + ")",
-], ids=["bare", "index", "check", "plain storage", "wide"])
+    "t (a watched, b text)", "t (a int, b text, c bool DEFAULT seen_stably())",
+    "t (a int, b text); CREATE TRIGGER g AFTER INSERT ON t FOR EACH ROW WHEN (seen())"
+    " EXECUTE FUNCTION nothing()",
+], ids=["bare", "index", "check", "plain storage", "wide", "domain", "default", "trigger"])
 def test_binary_batches_end_early_only_where_that_cannot_show(wire, table):
     wire.run(f"""CREATE FUNCTION seen() RETURNS bool LANGUAGE plpgsql AS $$ BEGIN
                      RAISE NOTICE '%', (SELECT count(*) FROM t); RETURN true; END $$;
+                 CREATE FUNCTION seen_stably() RETURNS bool STABLE LANGUAGE plpgsql
+                     AS 'BEGIN RETURN seen(); END';
+                 CREATE FUNCTION nothing() RETURNS trigger LANGUAGE plpgsql
+                     AS 'BEGIN RETURN NULL; END';
+                 CREATE DOMAIN watched AS int CHECK (seen());
                  CREATE TABLE {table}""")
     data = wire.run("""COPY (SELECT i % 30, repeat(md5(i::text), 300)
                              FROM generate_series(1, 40) i) TO STDOUT (format binary)""").data

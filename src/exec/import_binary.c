@@ -6,6 +6,7 @@
 
 #include "access/detoast.h"
 #include "access/htup_details.h"
+#include "access/transam.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
@@ -39,22 +40,38 @@ rows_always_fit(TupleDesc table)
 	return size <= MaxHeapTupleSize;
 }
 
+/* Might a user's function run for each row, in a domain, a default or so? */
+static bool
+may_run_user_code(const FcImport *import)
+{
+	Relation table = import->request->table;
+	TupleDesc desc = RelationGetDescr(table);
+	int defaults = desc->constr != NULL ? desc->constr->num_defval : 0;
+
+	for (int i = 0; i < desc->natts; i++)
+		if (TupleDescAttr(desc, i)->atttypid >= FirstNormalObjectId)
+			return true;
+	for (int i = 0; i < import->ncolumns; i++)
+		defaults -= TupleDescAttr(desc, import->columns[i].index)->atthasdef;
+	return defaults > 0 || table->trigdesc != NULL ||
+		   (desc->constr != NULL && desc->constr->num_check > 0);
+}
+
 /*
  * Core inserts text in batches of 64 kB, but binary rows by the thousand, which
  * pushes wide ones out of the CPU's cache: a fifth slower for long_strings.
- * Where batches end decides which of two errors comes first, and what a CHECK
- * constraint can see of the table.  So they may be shorter only if there is no
- * such constraint, and no row can fail to be inserted.
+ * Where batches end decides which of two errors comes first, and what a
+ * function can see of the table.  So they may be shorter only if none runs, and
+ * no row can fail to be inserted.
  */
 static bool
 batches_are_unseen(const FcImport *import)
 {
 	Relation table = import->request->table;
-	TupleDesc columns = RelationGetDescr(table);
 
 	return import->former != NULL && !table->rd_rel->relhasindex &&
-		   (columns->constr == NULL || columns->constr->num_check == 0) &&
-		   rows_always_fit(columns);
+		   !may_run_user_code(import) &&
+		   rows_always_fit(RelationGetDescr(table));
 }
 
 static void
