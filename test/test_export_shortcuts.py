@@ -3,7 +3,7 @@
 import pytest
 
 from support import values
-from support.compare import last, same
+from support.compare import last, same, same_error
 
 
 def compressible(rng):
@@ -154,3 +154,15 @@ def test_short_lists_of_the_longest_integers(wire, name, least):
         same(wire, f"COPY t TO STDOUT ({options})")
     assert wire.run("COPY t TO STDOUT (FORMAT 'json')").data.decode().split() == [
         row for (row,) in wire.run("SELECT row_to_json(t) FROM t").rows]
+
+
+def test_text_under_other_names_without_binary_functions(wire):
+    wire.run("""CREATE TYPE tag;
+        CREATE FUNCTION tag_in(cstring) RETURNS tag LANGUAGE internal STRICT AS 'textin';
+        CREATE FUNCTION tag_out(tag) RETURNS cstring LANGUAGE internal STRICT AS 'textout';
+        CREATE TYPE tag (INPUT = tag_in, OUTPUT = tag_out, LIKE = text);
+        CREATE DOMAIN tagged AS tag; CREATE TABLE t (a tag, b tagged, c tagged[]);
+        INSERT INTO t VALUES ('a,b', 'c', '{d}')""")
+    data = same(wire, "COPY t TO STDOUT CSV").data
+    same(wire, "COPY t FROM STDIN CSV", copy_in=data, after="SELECT t::text FROM t")
+    same_error(wire, "COPY t TO STDOUT BINARY")

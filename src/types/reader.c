@@ -93,8 +93,10 @@ find_entry(Oid type, bool binary)
 	form = (Form_pg_type) GETSTRUCT(tuple);
 	input = fc_resolve_alias(form, form->typinput);
 	receive = fc_resolve_alias(form, form->typreceive);
+
+	/* domain_check() refuses a type that has no receive function. */
 	for (size_t i = 0; i < lengthof(registry); i++)
-		if (registry[i].input == input &&
+		if (registry[i].input == input && OidIsValid(receive) &&
 			(!binary || registry[i].receive == receive))
 			found = &registry[i];
 	ReleaseSysCache(tuple);
