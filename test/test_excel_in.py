@@ -287,6 +287,7 @@ def test_points_between_semicolons_need_evidence(wire):
     ("v text, w text", "v,w\na,b\nv,w\nc,d\n", "line 3", "header", "v <> 'v'"),
     ("v text", "V\na\nV\nc\n", "line 3", "header", "v <> 'V'"),
     ("v text, n int", 'v,n\n"a\nb",1\nc,2\nTotal,3\n,\n', "line 5", "totals", "v <> 'Total'"),
+    ("v text, w text", "v,w\na,b\nc,d\nTotal,\n", "line 4", "totals", "w IS NOT NULL"),
     ("v text, w text, n int", '"w";"v";"n"\n;a;1\n;c;2\n"";"Summe: ";3', "line 4", "totals",
      "n < 3"),
     ("v text, w text", "\ufeffv,w\na,b\n\u00a0,\u00a0\nc,d\n", "line 3", "empty", "v ~ '[a-z]'"),
@@ -304,6 +305,8 @@ def test_rows_that_are_data(wire):
     wire.run("CREATE TABLE t (v text, w text)")
     for rows in "Total,1\nTotal Recall,2\n", 'a,b\n"v",w\n', 'a,b\n"Total",1\n', "a,b\nc,Total\n":
         assert len(loaded(wire, "v,w\n" + rows)) == 2
+    assert loaded(wire, "v,w\nShell,UK\nTotal,France\n")[1] == ("Total", "France")
+    assert loaded(wire, "v,w\nTotal,1\n") == [("Total", "1")]
     assert loaded(wire, "\ufeffv\nv\n\u00a0\n") == [("v", None), ("\u00a0", None)]
     assert loaded(wire, 'v,w\n"\u00a0",\n"\x1a",\na,\x1a\n') == [
         ("\u00a0", None), ("\x1a", None), ("a", "\x1a")]

@@ -27,6 +27,7 @@ begin_input(FcImport *import)
 	MemoryContextSwitchTo(caller);
 	parser->cells = NULL;
 	parser->examined_line = 0;
+	parser->nrows = 0;
 }
 
 /* The import has its columns only once the first header has been read. */
@@ -305,6 +306,7 @@ read_row(FcImport *import, Datum *values, bool *nulls)
 	import->at.line += 1 + parser->breaks;
 	import->at.text = (FcText){line.text + line.start, fc_line_length(&line)};
 	parser->breaks = line.breaks;
+	parser->nrows++;
 	if (unlikely(line.breaks > 0))
 		fc_excel_check_dittos(import, parser);
 	if (unlikely(line.nfields != parser->usual_ncells ||

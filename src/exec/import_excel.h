@@ -44,6 +44,7 @@ typedef struct FcExcelParser
 	int nneeded;		 /* up to the last that has a column */
 	bool is_filler[256]; /* the bytes of rows that are blank */
 	uint32 breaks;		 /* in the latest row, and not yet counted */
+	uint64 nrows;		 /* read from this input */
 
 	uint64 examined_line; /* the row that the next field is about */
 	bool row_all_quoted;

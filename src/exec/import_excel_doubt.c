@@ -5,6 +5,8 @@
  */
 #include "postgres.h"
 
+#include <ctype.h>
+
 #include "exec/import_excel.h"
 
 /* With any spaces and quotes.  Trimming longer cells would slow loads down. */
@@ -77,6 +79,21 @@ is_label_of_totals(FcText cell)
 	return false;
 }
 
+/* "Total,France" adds nothing up, but "Total,EUR,12" and "Total,," may. */
+static bool
+has_only_words(const char *at, const char *end)
+{
+	bool has_letter = false;
+
+	for (; at < end; at++)
+	{
+		if (isdigit((unsigned char) *at))
+			return false;
+		has_letter |= isalpha((unsigned char) *at) || IS_HIGHBIT_SET(*at);
+	}
+	return has_letter;
+}
+
 FcTotals
 fc_excel_find_totals(const FcExcelParser *parser, FcText row)
 {
@@ -84,7 +101,7 @@ fc_excel_find_totals(const FcExcelParser *parser, FcText row)
 	const char *end = row.data + row.len;
 	const char *separator;
 
-	if (parser->nneeded < 2)
+	if (parser->nneeded < 2 || parser->nrows < 2)
 		return FC_TOTALS_NONE;
 
 	/* Quoted separators may split a cell here, but no label has one. */
@@ -105,7 +122,7 @@ fc_excel_find_totals(const FcExcelParser *parser, FcText row)
 			cell = fc_cell_trim((FcText){cell.data + 1, cell.len - 2});
 		if (cell.len == 0)
 			continue;
-		if (!is_label_of_totals(cell))
+		if (!is_label_of_totals(cell) || has_only_words(separator, end))
 			break;
 		return quoted && !parser->layout.all_quoted ? FC_TOTALS_QUOTED
 													: FC_TOTALS_PLAIN;
