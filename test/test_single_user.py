@@ -7,6 +7,7 @@ import pytest
 
 
 @pytest.mark.any_version
+@pytest.mark.unchecked
 def test_standard_output_and_input(server, files):
     owner = {"user": "nobody", "group": "nogroup"} if os.geteuid() == 0 else {}
     how = {"env": {**server.env, "LC_ALL": "C"}, "cwd": files, "text": True, "check": True,
