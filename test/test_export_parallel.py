@@ -211,6 +211,7 @@ def test_error_inside_a_function(wire, row, leader_works):
     assert len(same_error(wire, "COPY (SELECT picky(id) FROM big) TO STDOUT").chunks) == row - 1
 
 
+@pytest.mark.unchecked
 def test_errors_caught_in_a_loop(wire):
     def loop(times):
         wire.run(f"""DO $$ BEGIN FOR i IN 1..{times} LOOP BEGIN
@@ -266,6 +267,7 @@ def stall(wire, observer):
     return workers(observer, wire.pid)
 
 
+@pytest.mark.unchecked
 def test_memory_is_bounded_behind_a_stalled_client(wire, connect_wire):
     copier = connect_wire()
     peak = PeakMemory(copier)

@@ -158,6 +158,19 @@ to_binary(const FcDecimal *decimal, int64 *bits, double *scale)
 #endif
 }
 
+/*
+ * Likewise replaces the last ten of those bits with one that is set if any of
+ * them is.  Where an integer becomes a float by way of a double, as under
+ * Valgrind, it would otherwise be rounded twice.
+ */
+static inline double
+fold_to_double(int64 bits)
+{
+	const int64 last = 0x3FF;
+
+	return (double) ((bits | ((bits & last) + last)) & ~last);
+}
+
 /* Multiplying by these is exact, and needs no branch on the sign. */
 static const double signs[] = {1, -1};
 
@@ -203,7 +216,7 @@ fc_read_float4(FcReader *reader, const char *src, size_t len, Datum *value)
 		result = (float) (int64) decimal.digits /
 				 (float) powers_of_ten[-decimal.exponent];
 	else if (to_binary(&decimal, &bits, &scale))
-		result = (float) bits * scale;
+		result = (float) fold_to_double(bits) * scale;
 	else
 		return false;
 
