@@ -44,7 +44,7 @@ def growth(bench: Bench) -> None:
         bench.server.psql(f"""
             CREATE EXTENSION IF NOT EXISTS pg_prewarm;
             CREATE UNLOGGED TABLE loaded (LIKE {small});
-            CREATE UNLOGGED TABLE large AS SELECT t.* FROM generate_series(1, {FACTOR}), {small} t;
+            CREATE UNLOGGED TABLE large AS {" UNION ALL ".join([f"TABLE {small}"] * FACTOR)};
             VACUUM (FREEZE, ANALYZE) large;
             SELECT pg_prewarm('large');
             COPY {small} TO '{bench.scratch / small}';

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from harness import CORE, FASTCOPY, REALISTIC, TWO_CORES, Bench, Contender, script
 from report import rate, times
@@ -30,8 +31,10 @@ def tables_with_worker(bench: Bench, candidates: Sequence[str]) -> Iterator[str]
 
 def parallel(bench: Bench) -> None:
     """the leader and one worker, against serial fastcopy"""
-    table = bench.report.table("Parallel export", "CSV to /dev/null.", "Table",
-                               "Serial MB/s", "With one worker MB/s", "Speed-up")
+    # These runs are so short that a few may all fall in one slow moment of a CPU.
+    bench = replace(bench, rounds=10 * bench.rounds)
+    table = bench.report.table("Parallel export", f"CSV to /dev/null, best of {bench.rounds}.",
+                               "Table", "Serial MB/s", "With one worker MB/s", "Speed-up")
     ratios = {}
     for name in tables_with_worker(bench, PARALLEL_TABLES):
         sql = script("copy_to", source=f"w.{name}", options="FORMAT csv")
