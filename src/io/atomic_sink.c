@@ -7,6 +7,7 @@
 
 #include <unistd.h>
 
+#include "common/string.h"
 #include "miscadmin.h"
 
 #include "io/directory.h"
@@ -34,13 +35,6 @@ can_give_group(gid_t group, const struct stat *directory)
 			return true;
 	return group == getegid() ||
 		   ((directory->st_mode & S_ISGID) && group == directory->st_gid);
-}
-
-/* Such a path can only be a directory's, even if there is none yet. */
-static bool
-ends_in_slash(const char *path)
-{
-	return path[strlen(path) - 1] == '/';
 }
 
 /* What stands in the way of renaming a file to "path"?  NULL if nothing. */
@@ -75,7 +69,7 @@ check_target(const char *path, struct stat *target)
 
 	if (exists)
 		obstacle = find_obstacle(path, target);
-	else if (ends_in_slash(path))
+	else if (pg_str_endswith(path, "/")) /* even if there is none yet */
 		obstacle = "It names a directory.";
 	else if (errno == ENOENT)
 		return false;
@@ -99,7 +93,7 @@ fc_sink_can_replace(const char *path)
 {
 	struct stat target;
 
-	if (!is_absolute_path(path) || ends_in_slash(path) ||
+	if (!is_absolute_path(path) || pg_str_endswith(path, "/") ||
 		access(fc_directory_of(path), W_OK | X_OK) != 0)
 		return false;
 	if (lstat(path, &target) != 0)
